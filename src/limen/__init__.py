@@ -1,0 +1,1 @@
+"""Audit evaluation logs: is this gap real, and was it the same model?"""

@@ -1,0 +1,1 @@
+"""Orchestration: what the commands and the Python calls share."""

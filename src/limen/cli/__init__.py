@@ -1,0 +1,1 @@
+"""Argument parsing only. Heavy imports wait until a command runs."""

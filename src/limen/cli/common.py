@@ -1,0 +1,84 @@
+"""What both commands share: one way to fail, and the `spec` and `env` subcommands."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from limen.core.errors import Exit, LimenError
+from limen.core.text import printable
+from limen.core.version import VERSION
+
+if TYPE_CHECKING:
+    from limen.core.rules import Tool
+
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class Program(click.Group):
+    """Ends every failure with one line and exit 2, since exit 1 means a measured failure."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LimenError as error:
+            message = str(error)
+        except BrokenPipeError:
+            # Python flushes stdout once more at exit, which would fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            message = "the output was closed before it was all written."
+        except OSError as error:
+            message = str(LimenError(error.strerror or str(error), path=error.filename))
+        except MemoryError:
+            message = "out of memory. Split the input by task, or use a larger machine."
+        except KeyboardInterrupt:
+            message = "interrupted."
+        click.echo(f"error: {printable(message)}", err=True)
+        ctx.exit(Exit.UNEVALUABLE)
+
+
+def spec_group(tool: "Tool", spec_version: str) -> click.Group:
+    @click.group(invoke_without_command=True)
+    @click.pass_context
+    def spec(ctx: click.Context) -> None:
+        """List or show the numbered rules."""
+        if ctx.invoked_subcommand is None:
+            ctx.invoke(list_rules)
+
+    @spec.command("list")
+    def list_rules() -> None:
+        """List every rule."""
+        from limen.core.rules import rules_of
+
+        click.echo(f"rulings spec version {spec_version}")
+        for rule in rules_of(tool):
+            click.echo(f"  {rule.id}  [{rule.status}]  {rule.title}")
+
+    @spec.command()
+    @click.argument("rule_id")
+    def show(rule_id: str) -> None:
+        """Show one rule."""
+        from limen.core.rules import find_rule
+
+        rule = find_rule(tool, rule_id)
+        click.echo(f"{rule.id}  [{rule.status}]  {rule.title}\n")
+        click.echo(click.wrap_text(" ".join(rule.text.split())))
+        if rule.superseded_by:
+            click.echo(f"\nSuperseded by {rule.superseded_by}.")
+
+    return spec
+
+
+def env_command(tool: "Tool", spec_version: str) -> click.Command:
+    @click.command()
+    def env() -> None:
+        """Print versions and platform."""
+        import platform
+        from importlib.metadata import version
+
+        click.echo(f"{tool} {VERSION}\nrulings spec {spec_version}")
+        click.echo(f"python {platform.python_version()} on {platform.platform()}")
+        click.echo(", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "msgspec")))
+
+    return env

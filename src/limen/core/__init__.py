@@ -1,0 +1,1 @@
+"""Errors, canonical JSON, content ids, seeded streams and atomic writes."""

@@ -1,0 +1,1 @@
+"""Every stored document, declared once as frozen structs."""

@@ -1,0 +1,79 @@
+"""The account of what was read. It names files, so it goes in provenance.json, not report.json."""
+
+from limen.document.base import Record
+
+
+class UsedFile(Record, frozen=True):
+    """A file that gave draws."""
+
+    path: str
+    """As it was given or found."""
+    sha256: str
+    """Hash of its bytes."""
+    format: str
+    """The reader that took it."""
+    draws: int
+    """Draws read from it, before any were dropped."""
+
+
+class SkippedFile(Record, frozen=True):
+    """A file that gave nothing."""
+
+    path: str
+    """As it was found."""
+    reason: str
+    """Why it was left alone."""
+
+
+class DroppedDraws(Record, frozen=True):
+    """Draws that were read but do not count."""
+
+    model: str
+    """Whose draws."""
+    task: str
+    """On which task."""
+    count: int
+    """How many."""
+    reason: str
+    """Why they do not count."""
+
+
+class HeadlineGap(Record, frozen=True):
+    """A score of ours that differs from the one that the harness printed."""
+
+    model: str
+    """Whose score."""
+    task: str
+    """On which task."""
+    ours: float
+    """The mean of the item means."""
+    harness: float
+    """The harness's own figure."""
+    reason: str
+    """Why they may differ."""
+
+
+class Account(Record, frozen=True):
+    """What was read, and what was not."""
+
+    used: tuple[UsedFile, ...] = ()
+    """Files that gave draws."""
+    skipped: tuple[SkippedFile, ...] = ()
+    """Files that gave none."""
+    dropped: tuple[DroppedDraws, ...] = ()
+    """Draws that do not count."""
+    headline_gaps: tuple[HeadlineGap, ...] = ()
+    """Scores that differ from the harness's."""
+    notes: tuple[str, ...] = ()
+    """Choices made while reading, such as the metric."""
+    warnings: tuple[str, ...] = ()
+    """Things to check, such as a run that was cut short."""
+
+
+class Grading(Record, frozen=True):
+    """How scores were chosen and turned into verdicts. This does go in report.json."""
+
+    metrics: dict[str, str] = {}  # noqa: RUF012  (msgspec copies the default)
+    """The harness metric used, by task. Empty for plain tables."""
+    pass_if: str | None = None
+    """The declared rule that made verdicts of graded scores."""

@@ -1,0 +1,1 @@
+"""Checks that turn a document into an exit code."""

@@ -1,0 +1,1 @@
+"""The long table of draws, and the arrays made from it."""

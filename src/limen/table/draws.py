@@ -1,0 +1,62 @@
+"""Draws: the long table that every reader produces and every analysis starts from."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from limen.document.account import Account, Grading
+
+KEY = ("model", "task", "item_id", "draw_id")
+OPTIONAL: dict[str, type[pl.DataType]] = {
+    "score": pl.Float64,
+    "collected_at": pl.String,
+    "instant": pl.Int64,
+    "model_version": pl.String,
+    "raw_sha256": pl.String,
+    "text": pl.String,
+    "cluster": pl.String,
+    "task_group": pl.String,
+    "prompt_sha256": pl.String,
+}
+LABEL_PREFIX = "label_"
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """One row per (model, task, item_id, draw_id), sorted by those four as text.
+
+    The key columns are enums whose categories are sorted, so their codes order like the text.
+    `verdict` is 1, 0 or null. An optional or `label_*` column is present only if some row has a
+    value. `instant` is `collected_at` in microseconds since 1970 UTC.
+
+    A task with no verdict at all is graded, and its value is `score`. A draw without a value is
+    an errored draw. Clusters and labels belong to the item, and `task_group` to the task.
+    """
+
+    frame: pl.DataFrame
+    account: Account = field(default_factory=Account)
+    grading: Grading = field(default_factory=Grading)
+
+    def has(self, column: str) -> bool:
+        return column in self.frame.columns
+
+    @property
+    def label_keys(self) -> list[str]:
+        columns = self.frame.columns
+        return [c.removeprefix(LABEL_PREFIX) for c in columns if c.startswith(LABEL_PREFIX)]
+
+
+def canonical_frame(rows: pl.DataFrame) -> pl.DataFrame:
+    """Typed rows with unique keys, put in the form that `Draws` promises."""
+    filled = {name for name in rows.columns if rows[name].null_count() < rows.height}
+    verdict = pl.col("verdict") if "verdict" in rows.columns else pl.lit(None)
+    return rows.select(
+        *(sorted_enum(rows[name]) for name in KEY),
+        verdict.cast(pl.Int8).alias("verdict"),
+        *(pl.col(name).cast(dtype) for name, dtype in OPTIONAL.items() if name in filled),
+        *sorted(name for name in filled if name.startswith(LABEL_PREFIX)),
+    ).sort(KEY)
+
+
+def sorted_enum(column: pl.Series) -> pl.Series:
+    return column.cast(pl.Enum(column.unique().drop_nulls().cast(pl.String).sort()))
