@@ -35,7 +35,7 @@ class Program(click.Group):
         except KeyboardInterrupt:
             message = "interrupted."
         click.echo(f"error: {printable(message)}", err=True)
-        ctx.exit(Exit.UNEVALUABLE)
+        raise click.exceptions.Exit(Exit.UNEVALUABLE)
 
 
 def spec_group(tool: "Tool", spec_version: str) -> click.Group:

@@ -30,7 +30,7 @@ class Stream:
 
     def uniform(self, shape: Shape) -> NDArray[np.float64]:
         """Uniform on [0, 1)."""
-        return (self._words(shape, "<u8") >> np.uint64(11)) * 2.0**-53
+        return np.asarray((self._words(shape, "<u8") >> np.uint64(11)) * 2.0**-53)
 
     def integers(self, bound: int, shape: Shape) -> NDArray[np.int64]:
         """Uniform on 0..bound-1, to within bound / 2**32."""
