@@ -1,0 +1,1 @@
+"""Scripts that measure every figure in docs/benchmarks.md."""
