@@ -61,16 +61,17 @@ def gram_counts(texts: Sequence[str], bits: int = 18) -> GramCounts:
     for grams in gram_batches(texts):
         first, number = grams.strings.start, len(grams.strings)
         # Narrow keys sort twice as fast.
-        wide: type[np.unsignedinteger[Any]]
+        wide: Any
         wide = np.uint32 if number << bits <= 1 << 32 and bits < 32 else np.uint64
-        keys = (grams.owner - first).astype(wide) << bits
+        keys: NDArray[Any] = (grams.owner - first).astype(wide)
+        keys <<= bits
         keys |= grams.crc & ((1 << bits) - 1)
         keys.sort()
         heads = run_starts(keys)
         counts.append(np.diff(heads, append=len(keys)).astype(np.int32))
         keys = keys[heads]
         buckets.append((keys & ((1 << bits) - 1)).astype(np.uint32, copy=False))
-        bounds = np.searchsorted(keys, np.arange(number, dtype=wide) << bits)
+        bounds = np.searchsorted(keys, (np.arange(number) << bits).astype(wide))
         sizes[first + 1 : first + number + 1] = np.diff(bounds, append=len(keys))
     return GramCounts(np.cumsum(sizes), np.concatenate(buckets), np.concatenate(counts))
 

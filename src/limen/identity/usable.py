@@ -20,7 +20,7 @@ _FAILURE = re.compile(
       | [\[<(*_$]*(?:(?:api|http|server|request|provider|model|network|connection)[ _]?)?
         (?:error|exception|timeout|failed|no[ _]response|empty[ _]response)
         (?:[\]>)*_$]|\.?\s*\Z|\s*:|\ -\ |\ code\b|\ \(?[45]\d\d\b|\ (?:calling|communicating)\b)
-      | \{{\s*(?:["']\w+["']\s*:\s*["']error["']|["']errors?["']\s*:\s*[{{\["']\s*[^\s"'\]}}])
+      | \{{\s*(?:["']\w+["']\s*:\s*["']error["']|["']errors?["']\s*:\s*(?:\[?\s*\{{\s*["']|["']\w))
       | (?:\w{{1,30}}\.){{0,4}}(?:api|http|rate_?limit|connect|(?:read)?timeout|authentication
         |badrequest|invalidrequest|internalserver|serviceunavailable|overloaded|throttling)
         \w{{0,20}}(?:error|exception)(?:\s*[:(]|\Z)
