@@ -1,0 +1,104 @@
+"""The window sidecar: an archive's route and dates are declared, never inferred."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from limen.core.canonical import compact, dumps, sha256, to_tree
+from limen.core.errors import LimenError
+from limen.document.addressed import check_schema, parse_object, typed
+from limen.document.window import Sidecar, Window
+from limen.readers.archive import Archive, Row, archive_bytes, archive_name, read_archive, slug_of
+
+SUFFIX = ".window.json"
+
+
+@dataclass(frozen=True)
+class Declared:
+    """An archive, with the route and window that its sidecar declares."""
+
+    archive: Archive
+    route: str
+    window: Window
+
+
+def read_declared(path: Path, sidecars: Path | None = None, routes: Iterable[str] = ()) -> Declared:
+    """`routes` only helps to spell out the sidecar that is missing."""
+    archive = read_archive(path)
+    file = (sidecars or path.parent) / (path.name + SUFFIX)
+    if not file.is_file():
+        raise LimenError(
+            "there is no window sidecar, and a collection window is never inferred",
+            f"Write this to {file}, with the real times: {_template(archive, routes)}",
+            path,
+        )
+    tree = parse_object(file.read_bytes(), "window sidecar", file)
+    check_schema(tree, ["window/v1"], "window sidecar", file)
+    sidecar = typed(tree, Sidecar, file)
+    _check_agreement(sidecar, archive, file)
+    check_window(sidecar.window, file)
+    return Declared(archive, sidecar.route, sidecar.window)
+
+
+def check_window(window: Window, path: Path | None = None) -> None:
+    if instant(window.start_utc, path) > instant(window.end_utc, path):
+        raise LimenError("the window ends before it starts", "Correct its times.", path)
+
+
+def instant(text: str, path: Path | None = None) -> datetime:
+    """A time in UTC, which is also what a time without a zone is taken to be."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError) as error:
+        raise LimenError(
+            f"{text[:60]!r} is not an ISO 8601 time", "Write it like 2026-06-27T13:00:00Z.", path
+        ) from error
+
+
+def declared_files(
+    task: str, route: str, rows: Iterable[Row], window: Window, declared_by: str
+) -> dict[str, bytes]:
+    """An archive and its sidecar, by file name."""
+    name, packed = archive_name(task, route), archive_bytes(rows)
+    sidecar = Sidecar(
+        archive=name,
+        archive_sha256=sha256(packed),
+        route=route,
+        task=task,
+        window=window,
+        declared_by=declared_by,
+    )
+    return {name: packed, name + SUFFIX: dumps(sidecar)}
+
+
+def _check_agreement(sidecar: Sidecar, archive: Archive, file: Path) -> None:
+    for what, declared, named in (
+        ("archive", sidecar.archive, archive.path.name),
+        ("route", slug_of(sidecar.route), archive.slug),
+        ("task", sidecar.task, archive.task),
+    ):
+        if declared != named:
+            raise LimenError(
+                f"the sidecar's {what} is {declared!r}, but the file name says {named!r}",
+                "Correct whichever is wrong.",
+                file,
+            )
+    if sidecar.archive_sha256 != archive.sha256:
+        raise LimenError(
+            f"the sidecar describes other bytes: the archive's hash is {archive.sha256}",
+            "Restore the archive that it was written for, or declare this one afresh.",
+            file,
+        )
+
+
+def _template(archive: Archive, routes: Iterable[str]) -> str:
+    sidecar = Sidecar(
+        archive=archive.path.name,
+        archive_sha256=archive.sha256,
+        route=next((route for route in routes if slug_of(route) == archive.slug), archive.slug),
+        task=archive.task,
+        window=Window("YYYY-MM-DDThh:mm:ssZ", "YYYY-MM-DDThh:mm:ssZ"),
+    )
+    return compact(to_tree(sidecar)).decode()
