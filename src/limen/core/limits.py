@@ -14,6 +14,8 @@ REPLICATES = 100_000
 LINE_BYTES = 256 * 2**20
 JSON_DEPTH = 200
 DECOMPRESSED_BYTES = 4 * 2**30
+DOCUMENT_BYTES = 2 * 2**30
+"""One JSON document or Parquet file, which is held in memory whole."""
 
 
 def check_limit(

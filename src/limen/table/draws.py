@@ -54,7 +54,7 @@ def canonical_frame(rows: pl.DataFrame) -> pl.DataFrame:
         *(sorted_enum(rows[name]) for name in KEY),
         verdict.cast(pl.Int8).alias("verdict"),
         *(pl.col(name).cast(dtype) for name, dtype in OPTIONAL.items() if name in filled),
-        *sorted(name for name in filled if name.startswith(LABEL_PREFIX)),
+        *(pl.col(name).cast(pl.String) for name in sorted(filled) if name.startswith(LABEL_PREFIX)),
     ).sort(KEY)
 
 

@@ -1,0 +1,78 @@
+"""Read logs and tables into `Draws`."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+from limen.core.errors import LimenError
+from limen.readers import long_table, registry, remote
+from limen.readers.base import ReadOptions
+from limen.readers.files import FileReading, Progress, read_files
+from limen.readers.gather import gather
+from limen.readers.roles import checked_columns
+from limen.readers.source import Source, find_sources, natural_order
+from limen.table.draws import Draws
+from limen.table.verdicts import PassRule
+
+
+def load(
+    inputs: Any,
+    *,
+    format: str | None = None,
+    metric: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    model_name: str | None = None,
+    pass_if: str | None = None,
+    require_scores: bool = True,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Draws:
+    """Read a file, folder or URL, a pandas, Polars or Arrow table, or a list of these.
+
+    Args:
+        format: read only this format. By default each file's content decides.
+        metric: the harness metric to use in place of its headline.
+        columns: a table's own column name by role, such as `{"draw_id": "epoch"}`.
+        model_name: the model's name, for input that lacks one.
+        pass_if: the rule that makes verdicts of graded scores, such as `"score>=0.5"`.
+        require_scores: False admits responses that were never scored.
+        executor: where to read the files. By default, threads of this process.
+        progress: called with the bytes read so far and the total.
+
+    Raises:
+        LimenError: for any input that cannot be read as it stands.
+    """
+    roles = checked_columns(columns or {})
+    options = ReadOptions(format, metric, roles, model_name, pass_if, require_scores)
+    if format:
+        registry.reader_named(format)
+    if pass_if is not None:
+        PassRule.parse(pass_if)
+    given = list(inputs) if isinstance(inputs, list | tuple | set) or _is_lazy(inputs) else [inputs]
+    places = [os.fspath(one) for one in given if isinstance(one, str | os.PathLike)]
+    tables = [one for one in given if not isinstance(one, str | os.PathLike)]
+    files = read_files(_sources(places), options, executor, progress)
+    return gather([*files, *(_in_memory(n, t, options) for n, t in enumerate(tables, 1))], options)
+
+
+def _is_lazy(inputs: object) -> bool:
+    return hasattr(inputs, "__next__") and not hasattr(inputs, "__arrow_c_stream__")
+
+
+def _sources(places: list[str]) -> list[Source]:
+    """Each file once, in an order that does not depend on how the inputs were listed."""
+    found = [source for place in places for source in find_sources(place)]
+    unique: dict[str, Source] = {}
+    for source in sorted(found, key=lambda source: (not source.named, source.path)):
+        # Links are not followed: a reader may need the files beside the link.
+        place = source.path if remote.is_url(source.path) else os.path.abspath(source.path)  # noqa: PTH100
+        unique.setdefault(place, source)
+    return [unique[place] for place in sorted(unique, key=natural_order)]
+
+
+def _in_memory(number: int, table: Any, options: ReadOptions) -> FileReading:
+    if not any(hasattr(table, mark) for mark in ("__arrow_c_stream__", "iloc", "collect_schema")):
+        remedy = "Give a path, a URL, or a pandas, Polars or Arrow table."
+        raise LimenError(f"cannot read a {type(table).__name__}", remedy)
+    return FileReading(f"<table {number}>", long_table.read_frame(table, options), registry.TABLE)

@@ -1,0 +1,30 @@
+"""`limen table`. The click command is `table`."""
+
+from pathlib import Path
+
+import click
+
+from limen.cli.inputs import InputOptions, input_options, read_inputs
+from limen.core.errors import LimenError
+from limen.core.text import plural, printable
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="The file to write: .csv, .tsv, .jsonl or .parquet, with or without .gz.",
+)
+@input_options
+def table(inputs: tuple[str, ...], out: Path, reading: InputOptions) -> None:
+    """Export the long table, as it was read."""
+    from limen.table.export import table_kind, write_table
+
+    table_kind(out)
+    draws = read_inputs(inputs, reading)
+    if any(Path(used.path).resolve() == out.resolve() for used in draws.account.used):
+        raise LimenError("this is one of the inputs", "Choose another name for --out.", out)
+    write_table(draws, out)
+    click.echo(printable(f"Wrote {plural(draws.frame.height, 'draw')} to {out}"))

@@ -1,0 +1,51 @@
+"""What a reader is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import polars as pl
+
+from limen.readers.source import Source
+from limen.table.runs import Run
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    metric: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A table's own column name, by role."""
+    model_name: str | None = None
+    pass_if: str | None = None
+    require_scores: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What one file held: rows that carry their own ids, or a harness's runs."""
+
+    table: pl.DataFrame | None = None
+    """Columns as in `Draws`, with the keys as text. `draw_id` may be absent."""
+    runs: tuple[Run, ...] = ()
+    companions: tuple[str, ...] = ()
+    """Paths of the other files that were read with it."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    empty_because: str = "it holds no draws"
+
+    @property
+    def draws(self) -> int:
+        return sum(run.rows.height for run in self.runs) + (
+            0 if self.table is None else self.table.height
+        )
+
+
+class Reader(Protocol):
+    """A module, or any other object, with these two functions."""
+
+    def recognises(self, source: Source, options: ReadOptions) -> bool:
+        """Judge by `source.head`, and say yes to a damaged file too, so that it is reported."""
+
+    def read(self, source: Source, options: ReadOptions) -> Reading:
+        """Raise `source.error(...)` for bad input."""

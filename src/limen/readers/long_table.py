@@ -1,0 +1,174 @@
+"""Long tables, one row a draw: delimited text, JSON Lines, a JSON list, Parquet or a data frame."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from limen.core import limits
+from limen.core.errors import LimenError
+from limen.readers import delimited
+from limen.readers.base import Reading, ReadOptions
+from limen.readers.cells import LINE, typed
+from limen.readers.decoding import as_text, decode_block, decode_file
+from limen.readers.roles import assign_roles, looks_like_draws, match_roles
+from limen.readers.source import RESTORE, Source
+from limen.table.instants import instants
+
+ONE_TASK = "default"
+Record = dict[str, Any]
+
+
+def recognises(source: Source, options: ReadOptions) -> bool:
+    if is_parquet(source):
+        return looks_like_draws(parquet_schema(source), options)
+    if _is_json(source):
+        return looks_like_draws(_first_keys(source), options)
+    return looks_like_draws(delimited.find_header(source, options).names, options)
+
+
+def read(source: Source, options: ReadOptions) -> Reading:
+    if is_parquet(source):
+        names = list(parquet_schema(source))
+        roles = assign_roles(names, options, source.path)
+        parts = _slices(read_parquet(source, list(dict.fromkeys(roles.values()))), roles)
+    elif _is_json(source):
+        names, parts = _first_keys(source), _json_cells(source, options)
+    else:
+        header = delimited.find_header(source, options)
+        names, parts = header.names, delimited.read_cells(source, header, options)
+    return _reading(parts, names, options, source.path)
+
+
+def read_frame(table: Any, options: ReadOptions) -> Reading:
+    """A pandas, Polars or Arrow table."""
+    if isinstance(table, pl.LazyFrame):
+        table = table.collect()
+    if hasattr(table, "iloc"):
+        table = table.reset_index() if any(table.index.names) else table
+        names = [str(name) for name in table.columns]
+        roles = assign_roles(names, options, None)
+        frame = pl.DataFrame(
+            {name: _from_pandas(table.iloc[:, names.index(name)]) for name in roles.values()}
+        )
+    else:
+        frame = pl.DataFrame(table)
+        names, roles = frame.columns, assign_roles(frame.columns, options, None)
+    return _reading(_slices(frame, roles), names, options, None)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Polars' own conversion needs PyArrow, and refuses columns of mixed types."""
+    if column.dtype.kind in "iuf" and not hasattr(column.dtype, "na_value"):
+        return pl.Series(column.to_numpy())
+    values = column.astype(object).where(column.notna(), None).tolist()
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _slices(frame: pl.DataFrame, roles: dict[str, str]) -> Iterator[pl.DataFrame]:
+    cells = frame.select(**{role: frame[name] for role, name in roles.items()})
+    return cells.with_row_index(LINE, 1).iter_slices(250_000)
+
+
+def _reading(
+    parts: Iterable[pl.DataFrame], names: list[str], options: ReadOptions, path: str | None
+) -> Reading:
+    blocks, count = [], 0
+    for cells in parts:
+        count += cells.height
+        limits.check_limit("rows", count, limits.ROWS, "Report on fewer tasks at once.", path)
+        if options.model_name:
+            cells = cells.drop("model", strict=False)
+        blocks.append(typed(cells, path))
+    if not blocks:
+        return Reading(empty_because="it has no rows")
+    rows = pl.concat(blocks, how="diagonal", rechunk=False)
+    absent = [role for role in ("task", "draw_id") if role not in rows.columns]
+    if options.model_name:
+        rows = rows.with_columns(model=pl.lit(options.model_name, pl.Categorical))
+    if "task" in absent:
+        rows = rows.with_columns(task=pl.lit(ONE_TASK, pl.Categorical))
+    if "collected_at" in rows.columns:
+        rows = rows.with_columns(instant=instants(rows["collected_at"], rows[LINE], path))
+    return Reading(rows.drop(LINE), notes=_notes(absent, names, options))
+
+
+def _notes(absent: list[str], names: list[str], options: ReadOptions) -> tuple[str, ...]:
+    meaning = {
+        "task": f"all its rows are one task, named {ONE_TASK}",
+        "draw_id": "draws are numbered by file and then by row order",
+    }
+    notes = [f"A table has no {role} column, so {meaning[role]}." for role in absent]
+    used = {name for found in match_roles(names, options).values() for name in found}
+    if notes and (unused := [name for name in names if name and name not in used]):
+        notes.append(f"Columns not used: {', '.join(unused[:30])}. --column ROLE=NAME maps one.")
+    return tuple(notes)
+
+
+def _is_json(source: Source) -> bool:
+    return re.match(rb'\s*(\[\s*)?\{\s*"', source.head) is not None
+
+
+def _first_keys(source: Source) -> list[str]:
+    """The first record's own keys, even if the head cuts it short."""
+    keys, depth = [], 0
+    tokens = rb'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?$)|([{}])'
+    for found in re.finditer(tokens, source.head):
+        depth += {b"{": 1, b"}": -1}.get(found[3], 0)
+        if depth == 0:
+            break
+        if depth == 1 and found[2]:
+            keys.append(found[1].decode(errors="replace"))
+    return keys
+
+
+def _json_cells(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    batches: Iterable[list[tuple[int, Record]]]
+    if source.head.lstrip().startswith(b"["):
+        batches = [list(enumerate(decode_file(source, list[Record]), 1))]
+    else:
+        batches = (decode_block(first, block, Record, source) for first, block in source.blocks())
+    names: dict[str, Any] = {}
+    for batch in filter(None, batches):
+        for _, record in batch:
+            names |= record
+        yield pl.DataFrame(
+            {LINE: pl.Series([line for line, _ in batch], dtype=pl.UInt32)}
+            | {
+                role: _json_column([record.get(name) for _, record in batch])
+                for role, name in assign_roles(list(names), options, source.path).items()
+            }
+        )
+
+
+def _json_column(values: list[Any]) -> pl.Series:
+    texts = [
+        value
+        if value is None or type(value) is str
+        else as_text(value).removesuffix(".0")  # as in `cells`, 3.0 is the id 3
+        for value in values
+    ]
+    return pl.Series(texts, dtype=pl.String)
+
+
+def is_parquet(source: Source) -> bool:
+    return source.head.startswith(b"PAR1")
+
+
+def parquet_schema(source: Source) -> pl.Schema:
+    return read_parquet(source, None).schema
+
+
+def read_parquet(source: Source, columns: list[str] | None) -> pl.DataFrame:
+    """The columns named; with None, no rows."""
+    try:
+        scan = pl.scan_parquet(io.BytesIO(source.read()))
+        if columns is None:
+            return pl.DataFrame(schema=scan.collect_schema())
+        count = scan.select(pl.len()).collect().item()
+        limits.check_limit("rows", count, limits.ROWS, "Split it by task.", source.path)
+        return scan.select(pl.selectors.by_name(columns)).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise LimenError("the Parquet is cut short or damaged", RESTORE, source.path) from error

@@ -1,0 +1,48 @@
+"""The formats. To add one, write a module that is a `base.Reader` and give it a line here.
+
+Another package adds one with an entry point in the group `limen.readers`.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import cast
+
+from limen.core.errors import LimenError
+from limen.readers.base import Reader
+
+TABLE = "long-csv"
+BUILT_IN = {
+    TABLE: "long_table",
+}
+"""Modules by format name, in the order in which they are asked. Each is imported when asked."""
+
+
+def readers() -> Iterator[tuple[str, Reader]]:
+    for name in BUILT_IN:
+        yield name, reader_named(name)
+    yield from _plugins().items()
+
+
+@cache
+def reader_named(name: str) -> Reader:
+    if name in BUILT_IN:
+        return cast(Reader, import_module(f"limen.readers.{BUILT_IN[name]}"))
+    if name not in _plugins():
+        known = ", ".join([*BUILT_IN, *_plugins()])
+        raise LimenError(f"there is no format {name!r}", f"Choose from: {known}.")
+    return _plugins()[name]
+
+
+@cache
+def _plugins() -> dict[str, Reader]:
+    from importlib.metadata import entry_points
+
+    found = {}
+    for entry in sorted(entry_points(group="limen.readers"), key=lambda entry: entry.name):
+        try:
+            found[entry.name] = entry.load()
+        except Exception as error:
+            cause = f"the reader {entry.name!r} ({entry.value}) cannot be loaded: {error}"
+            raise LimenError(cause, "Repair or uninstall its package.") from error
+    return found

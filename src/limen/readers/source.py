@@ -1,0 +1,170 @@
+"""Input files, on disk or behind an fsspec URL, and their bytes within the limits."""
+
+import gzip
+import hashlib
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, cast
+
+from limen.core import limits
+from limen.core.errors import LimenError
+from limen.readers import remote
+
+BLOCK_BYTES = 8 * 2**20
+HEAD_BYTES = 2**16
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+RESTORE = "Restore the file, or move it out of the input."
+
+
+def _after_last_line(data: bytes) -> int:
+    return data.rfind(b"\n") + 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file. Gzip is recognised by content and undone on the way."""
+
+    path: str
+    size: int = 0
+    named: bool = True
+    """The user named this very file, so it may not be passed over."""
+    copy: Path | None = None
+    """Where a remote file's bytes lie while it is being read."""
+    advance: Callable[[int], None] | None = None
+    """Told how many stored bytes have been read so far."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def folder(self) -> str:
+        return self.path.removesuffix(self.name)
+
+    def beside(self, name: str) -> "Source | None":
+        """The file at this path relative to our folder, if there is one."""
+        path = self.folder + name
+        if remote.is_url(path):
+            return Source(url) if (url := remote.existing(path)) else None
+        return Source(os.path.normpath(path)) if Path(path).is_file() else None
+
+    def neighbours(self) -> list[str]:
+        """The names in our folder."""
+        if remote.is_url(self.path):
+            return remote.names_in(self.folder)
+        return sorted(entry.name for entry in Path(self.folder).iterdir())
+
+    @contextmanager
+    def stored(self) -> Iterator[IO[bytes]]:
+        """The bytes as they are stored."""
+        try:
+            if self.copy is None and remote.is_url(self.path):
+                with remote.opened(self.path) as handle:
+                    yield handle
+            else:
+                with Path(self.copy or self.path).open("rb") as handle:
+                    yield handle
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.error("the compressed data is cut short or damaged", RESTORE) from error
+        except OSError as error:
+            raise self.error(f"cannot be read ({error.strerror or error})") from error
+
+    def sha256(self) -> str:
+        with self.stored() as handle:
+            return "sha256:" + hashlib.file_digest(handle, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    @cached_property
+    def head(self) -> bytes:
+        """The start of the content, by which readers recognise their files."""
+        with self.stored() as handle:
+            return _content(handle).read(HEAD_BYTES).removeprefix(BYTE_ORDER_MARK)
+
+    def chunks(self) -> Iterator[bytes]:
+        with self.stored() as handle:
+            content, total = _content(handle), 0
+            while chunk := content.read(BLOCK_BYTES):
+                yield chunk if total else chunk.removeprefix(BYTE_ORDER_MARK)
+                total += len(chunk)
+                if content is not handle:
+                    self.check_decompressed(total)
+                if self.advance:
+                    self.advance(handle.tell())
+
+    def read(self) -> bytearray:
+        whole = bytearray()
+        for chunk in self.chunks():
+            whole += chunk
+            limits.check_limit(
+                "bytes in one document", len(whole), limits.DOCUMENT_BYTES, "Split it.", self.path
+            )
+        return whole
+
+    def blocks(self, cut: Callable[[bytes], int] = _after_last_line) -> Iterator[tuple[int, bytes]]:
+        """Whole records, a few megabytes at a time, each block with its first line's number."""
+        line, rest = 1, b""
+        for chunk in self.chunks():
+            rest += chunk
+            if len(chunk) < BLOCK_BYTES - len(BYTE_ORDER_MARK):
+                continue  # the last chunk needs no cut
+            end = cut(rest)
+            if end:
+                block, rest = rest[:end], rest[end:]
+                yield line, block
+                line += block.count(b"\n")
+            if len(rest) > limits.LINE_BYTES:
+                cause = f"this line is past the limit of {limits.LINE_BYTES:,} bytes"
+                raise self.error(cause, "Look for an unclosed quote or lost line ends.", line)
+        if rest:
+            yield line, rest
+
+    def check_decompressed(self, size: int) -> None:
+        limits.check_limit(
+            "bytes after decompression", size, limits.DECOMPRESSED_BYTES, "Split it.", self.path
+        )
+
+    def error(self, cause: str, remedy: str | None = None, line: int | None = None) -> LimenError:
+        return LimenError(cause, remedy, self.path, line)
+
+
+def _content(handle: IO[bytes]) -> IO[bytes]:
+    zipped = handle.read(2) == b"\x1f\x8b"
+    handle.seek(0)
+    return cast(IO[bytes], gzip.GzipFile(fileobj=handle)) if zipped else handle
+
+
+def find_sources(place: str) -> list[Source]:
+    """The file at a path or URL, or every file under it that is not hidden."""
+    if remote.is_url(place):
+        return [Source(url, size, url == place) for url, size in remote.files_under(place)]
+    path = Path(place)
+    if path.is_file():
+        return [Source(place, path.stat().st_size)]
+    if path.is_dir():
+        return list(_files_under(path, set()))
+    if path.exists():
+        raise LimenError("this is not a regular file", "Save its content to a file first.", place)
+    raise LimenError("there is no such file or folder", path=place)
+
+
+def _files_under(folder: Path, visited: set[Path]) -> Iterator[Source]:
+    if folder.resolve() in visited:  # a link back to a folder above
+        return
+    visited.add(folder.resolve())
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _files_under(entry, visited)
+        elif entry.is_file():
+            yield Source(str(entry), entry.stat().st_size, named=False)
+
+
+def natural_order(text: str) -> tuple[list[str], str]:
+    """A sort key that puts run2 before run10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text
