@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +9,10 @@ from pathlib import Path
 import msgspec
 
 from limen.core import limits
-from limen.core.canonical import compact, sha256
+from limen.core.canonical import compact
 from limen.core.errors import LimenError
+from limen.readers.decoding import decode_block
+from limen.readers.source import Source
 
 SUFFIX = ".jsonl.gz"
 _SHAPES = (
@@ -63,59 +64,67 @@ def archive_name(task: str, route: str) -> str:
     return f"{task}__{slug_of(route)}{SUFFIX}"
 
 
+def name_parts(name: str) -> tuple[str, str] | None:
+    """The task and the route's slug, if this is an archive's name."""
+    task, _, slug = name.removesuffix(SUFFIX).partition("__")
+    return (task, slug) if name.endswith(SUFFIX) and task and slug else None
+
+
 def read_archive(path: Path) -> Archive:
-    task, _, slug = path.name.removesuffix(SUFFIX).partition("__")
-    if not (path.name.endswith(SUFFIX) and task and slug):
+    if not path.is_file():
+        raise LimenError("there is no such file", "Name an archive.", path)
+    parts = name_parts(path.name)
+    if parts is None:
         raise LimenError(
             f"an archive is named TASK__ROUTE{SUFFIX}, since the name declares its producer",
             "Rename it, or make archives from logs with `punchmark archive`.",
             path,
         )
-    packed = path.read_bytes()
-    rows, stubs = parse_rows(_unpacked(packed, path), path)
-    return Archive(path, sha256(packed), task, slug, rows, stubs)
+    source = Source(str(path))
+    return Archive(path, source.sha256(), *parts, *read_rows(source))
 
 
-def parse_rows(data: bytes, path: Path) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
-    """The rows with responses, and the stubs."""
-    decoder = msgspec.json.Decoder(_Line)
+def read_rows(source: Source) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
+    """The rows with responses, sorted by key, and the stubs."""
     rows: dict[tuple[str, ...], Row] = {}
     stubs = []
-    for number, line in enumerate(io.BytesIO(data.removeprefix(b"\xef\xbb\xbf")), start=1):
-        if line.isspace():
-            continue
-        try:
-            row = _row(decoder.decode(line))
-        except (ValueError, msgspec.DecodeError, RecursionError) as error:
-            raise LimenError(f"this is no archive row ({error})", _SHAPES, path, number) from error
-        if not row.outputs:
-            stubs.append(row)  # stubs have no variant, so their keys may repeat
-        elif rows.setdefault(row.key, row) is not row:
-            cause = f"item {'|'.join(row.key)!r} appears twice"
-            raise LimenError(cause, "Put all of an item's responses in one row.", path, number)
+    for first, block in source.blocks():
+        for number, line in _decoded(first, block, source):
+            row = _row(line, source, number)
+            if not row.outputs:
+                stubs.append(row)  # stubs have no variant, so their keys may repeat
+            elif rows.setdefault(row.key, row) is not row:
+                cause = f"item {'|'.join(row.key)!r} appears twice"
+                raise source.error(cause, "Put all of an item's responses in one row.", number)
+        limits.check_limit("rows", len(rows) + len(stubs), limits.ROWS, "Split it.", source.path)
     if not rows and not stubs:
-        raise LimenError("the archive is empty", path=path)
+        raise source.error("the archive is empty")
     return tuple(rows[key] for key in sorted(rows)), tuple(stubs)
 
 
-def _row(line: _Line) -> Row:
+def _decoded(first: int, block: bytes, source: Source) -> list[tuple[int, _Line]]:
+    try:
+        return decode_block(first, block, _Line, source)
+    except LimenError as error:
+        if isinstance(error.__cause__, msgspec.ValidationError):
+            raise source.error(error.cause, _SHAPES, error.line) from error
+        raise
+
+
+def _row(line: _Line, source: Source, number: int) -> Row:
     if line.raw_outputs is msgspec.UNSET:
         if line.variant is not msgspec.UNSET or line.intrinsic or line.tier:
-            raise ValueError("it has no `raw_outputs`")
+            raise source.error("this row has no raw_outputs, and is no stub", _SHAPES, number)
         return Row(line.sample, "base", line.profile, line.language, ())
     if line.variant is msgspec.UNSET or not line.intrinsic:
-        raise ValueError("it has no `intrinsic` or no `variant`")
-    limits.check_limit(
-        "responses in one row", len(line.raw_outputs), limits.DRAWS_PER_ITEM, "Keep fewer draws."
-    )
-    return Row(line.sample, line.variant or "base", line.profile, line.language, line.raw_outputs)
-
-
-def _unpacked(packed: bytes, path: Path) -> bytes:
-    try:
-        return gzip.decompress(packed)
-    except (OSError, EOFError, zlib.error) as error:
-        raise LimenError(f"this is not a whole gzip file ({error})", path=path) from error
+        raise source.error("this row has no intrinsic, or no variant", _SHAPES, number)
+    if len(line.raw_outputs) > limits.DRAWS_PER_ITEM:
+        cause = f"this row is past the limit of {limits.DRAWS_PER_ITEM:,} responses"
+        raise source.error(cause, "Keep fewer draws.", number)
+    # Draws mostly repeat, and one copy of each is enough to keep.
+    seen: dict[str, str] = {}
+    outputs = tuple([seen.setdefault(text, text) for text in line.raw_outputs])
+    return Row(line.sample, line.variant or "base", line.profile, line.language, outputs)
 
 
 def archive_bytes(rows: Iterable[Row]) -> bytes:

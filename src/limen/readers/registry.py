@@ -13,6 +13,7 @@ from limen.readers.base import Reader
 
 TABLE = "long-csv"
 BUILT_IN = {
+    "punchmark": "archive_table",
     TABLE: "long_table",
 }
 """Modules by format name, in the order in which they are asked. Each is imported when asked."""
