@@ -39,3 +39,44 @@ class Interval(Record, frozen=True):
     """Lower end."""
     hi: float
     """Upper end."""
+
+
+class Section(Record, frozen=True, kw_only=True):
+    """A part that some inputs cannot support. It then keeps its keys, and their values are null."""
+
+    state: Availability = "AVAILABLE"
+    """Whether this part could be computed."""
+    reason: str | None = None
+    """Why not."""
+
+    @classmethod
+    def unavailable(cls, reason: str) -> Self:
+        return cls(state="UNAVAILABLE", reason=reason)
+
+
+class Spread(Record, frozen=True):
+    """A figure over all the splits of the draws."""
+
+    mean: float | None
+    """Its mean; null if no split defines it."""
+    min: int | float | None
+    """Its least value."""
+    max: int | float | None
+    """Its greatest value."""
+
+
+class NullBand(Record, frozen=True):
+    """Where a statistic falls when every cell is drawn again at its own pass rate."""
+
+    mean: float
+    """Mean over the replicates."""
+    p2_5: float
+    """2.5th percentile."""
+    p97_5: float
+    """97.5th percentile."""
+    p_value_one_sided_large: float | None
+    """Chance of a value as large as the observed one; null if none was observed."""
+    p_value_one_sided_small: float | None
+    """Chance of a value as small."""
+    percentile_of_observed: float | None
+    """Share of replicates at or below the observed value."""

@@ -1,0 +1,172 @@
+"""The verdict on a gap, what would settle it, and the leaderboard."""
+
+from typing import Literal
+
+from limen.document.base import Counted, Interval, Record, Section
+
+Verdict = Literal["RESOLVED", "THESE-ITEMS-ONLY", "UNRESOLVED", "INCOMPLETE"]
+ALPHA = 0.05
+
+
+class Design(Record, frozen=True):
+    """A size of evaluation."""
+
+    runs: int
+    """Runs of each model."""
+    items: int
+    """Items."""
+    extra_runs: int
+    """Runs to add, for the model that has fewer."""
+    extra_items: int
+    """Items to add."""
+    extra_draws: int
+    """Responses to collect, over both models."""
+
+
+class Plan(Section, frozen=True):
+    """What would resolve a gap of a given size."""
+
+    gap: float | None = None
+    """The true gap assumed."""
+    power: float | None = None
+    """The chance of resolving it that each design gives."""
+    power_now: float | None = None
+    """That chance at the present size."""
+    more_runs: Design | None = None
+    """The fewest runs of the present items; null if no number is enough."""
+    more_runs_note: str | None = None
+    """Why reruns cannot do it."""
+    more_items: Design | None = None
+    """The fewest items at the present runs; null if no number is enough."""
+    cheapest: Design | None = None
+    """The mix with the fewest extra responses."""
+    curve: tuple[Design, ...] = ()
+    """The items needed at several numbers of runs."""
+
+
+class GapNoise(Record, frozen=True):
+    """Where the gap's standard error comes from."""
+
+    se_items: float
+    """From the sample of items, with the draw noise inside each."""
+    se_draws: float | None
+    """The part of that which is draw noise; null unless both models have repeats."""
+    se_runs: float
+    """From whole runs rising and falling together."""
+    runs_vary: bool
+    """Whether that last part is too large to be chance."""
+    df: float
+    """Satterthwaite's degrees of freedom."""
+
+
+class Missing(Record, frozen=True):
+    """What a pair lacks, and how far that could move its gap."""
+
+    items_a: Counted
+    """Items of the pair for which A has no scored draw."""
+    items_b: Counted
+    """The same for B."""
+    errored_a: Counted
+    """A's errored draws."""
+    errored_b: Counted
+    """B's errored draws."""
+    delta_if_failed: float
+    """The gap with all of those counted as failures."""
+    ci95_if_failed: Interval | None
+    """Its interval."""
+    p_adjusted_if_failed: float
+    """Its adjusted p-value."""
+    worst_case: Interval
+    """The least and greatest gaps that they allow."""
+
+
+class Claim(Record, frozen=True):
+    """Whether the data support a gap. It judges the measurement, not which model is better."""
+
+    verdict: Verdict
+    """RESOLVED clears item and run noise; THESE-ITEMS-ONLY clears run noise alone; UNRESOLVED
+    is within noise; INCOMPLETE could be decided by what is missing."""
+    delta: float | None
+    """Mean over shared items of A's score less B's; null without any."""
+    ci95: Interval | None
+    """Its 95% interval, for this pair alone; null below two items or clusters."""
+    p_value: float
+    """Two-sided, against item and run noise."""
+    p_adjusted: float
+    """`p_value` after Holm's correction for the task's pairs. RESOLVED needs 0.05 or less."""
+    p_items: float
+    """Against item noise alone."""
+    p_these_items: float | None
+    """Against rerun noise on these very items, Holm-corrected; null unless both have repeats."""
+    method: Literal["t", "sign-flip"]
+    """`sign-flip` where so few items differ that their exact distribution also had a say."""
+    n_items: int
+    """Items that both models scored."""
+    n_clusters: int | None
+    """The clusters that they form; null without clusters."""
+    runs_a: float
+    """A's scored draws per item, as a harmonic mean."""
+    runs_b: float
+    """The same for B."""
+    n_pairs: int
+    """Pairs in the correction."""
+    noise: GapNoise | None
+    """The parts of the standard error."""
+    missing: Missing | None = None
+    """Null when nothing is missing."""
+    plan: Plan | None = None
+    """What would resolve a true gap of size `delta`; null for RESOLVED and INCOMPLETE."""
+
+
+class MovedItem(Record, frozen=True):
+    """An item on which two models differ."""
+
+    item_id: str
+    """Its id."""
+    score_a: float
+    """A's mean on it."""
+    score_b: float
+    """B's mean on it."""
+    q_value: float
+    """Fisher's exact p-value, after Benjamini and Hochberg's correction."""
+    discovered: bool
+    """Whether `q_value` is within `fdr`."""
+
+
+class Moved(Record, frozen=True):
+    """The items that differ most between two models."""
+
+    fdr: float
+    """The false discovery rate."""
+    discovered: Counted
+    """Shared items that differ beyond chance."""
+    items: tuple[MovedItem, ...]
+    """Up to 25 discoveries, topped up to 5 with the largest other moves."""
+
+
+class RankRange(Record, frozen=True):
+    """The ranks that the RESOLVED pairs allow, for all models at once."""
+
+    best: int
+    """The highest."""
+    worst: int
+    """The lowest."""
+
+
+class Standing(Record, frozen=True):
+    """One row of a leaderboard."""
+
+    model: str
+    """Who."""
+    score: float | None
+    """Mean of its item means; null if every draw errored."""
+    ci95: Interval | None
+    """Its 95% interval, for item and run noise."""
+    rank: RankRange
+    """Where it may stand."""
+    n_items: int
+    """Items that it scored."""
+    n_runs: int
+    """The most scored draws on any item."""
+    n_errored: int
+    """Its errored draws."""

@@ -1,0 +1,304 @@
+"""report.json. Fields added since report/v1 have defaults, so the older schemas open too."""
+
+from typing import Literal
+
+import msgspec
+
+from limen.document.account import Grading
+from limen.document.base import Counted, Producer, Record
+from limen.document.claim import Claim, Moved, Standing
+from limen.document.drift import Drift, DriftState
+from limen.document.flakiness import (
+    Flakiness,
+    FlakyItem,
+    GraderDefect,
+    Instability,
+    Reliability,
+    Run,
+)
+from limen.document.options import ReportOptions
+from limen.document.ranking import (
+    Misrank,
+    Noise,
+    NoiseFloor,
+    PairSize,
+    Pooled,
+    PooledFlakiness,
+    SignStability,
+)
+from limen.document.run_identity import RunIdentity, SameOutputs
+from limen.document.scope import Scope
+from limen.document.stable_only import StableOnly
+from limen.document.strata import Differentiation, GapSurvival, Labels
+from limen.document.variance import ModelVariance, TaskVariance
+
+Schema = Literal["report/v1", "report/v2", "report/v3"]
+SCHEMA: Schema = "report/v3"
+SPEC_VERSION = "2.0.0"
+
+
+class Ruling(Record, frozen=True, kw_only=True):
+    """What every ruling carries."""
+
+    ruling_id: str = ""
+    """LIMEN-<rulings_version>-<kind>-<ordinal>."""
+    content_hash: str = ""
+    """SHA-256 of the ruling's canonical JSON without this field."""
+
+
+class ModelKey(Record, frozen=True):
+    """Which model, on which task."""
+
+    task: str
+    """The task."""
+    model: str
+    """The model."""
+
+
+class ModelRuling(Ruling, frozen=True):
+    """One model on one task."""
+
+    scope_key: ModelKey
+    """Which."""
+    flakiness: Flakiness
+    """Disagreement between its draws."""
+    drift: Drift
+    """Change while it was run."""
+    grader_defect: GraderDefect
+    """The grader contradicting itself."""
+    noise_floor: NoiseFloor | None = None
+    """Its single-draw scores; null when it is the task's only model."""
+    instability: Instability | None = None
+    """Draws in the minority."""
+    variance_components: ModelVariance | None = None
+    """Sources of variance."""
+    reliability: Reliability | None = None
+    """pass@j and pass^j."""
+    runs: tuple[Run, ...] = ()
+    """Its runs, in time order where they are dated."""
+    identity: RunIdentity | None = None
+    """Whether one producer wrote them all."""
+    kind: Literal["MT"] = "MT"
+    """The kind of ruling."""
+
+
+class PairKey(Record, frozen=True):
+    """Which pair, on which task."""
+
+    task: str
+    """The task."""
+    model_a: str
+    """The name that sorts first."""
+    model_b: str
+    """The other."""
+
+
+class DriftRef(Record, frozen=True):
+    """Both models' drift states."""
+
+    model_a: DriftState
+    """A's."""
+    model_b: DriftState
+    """B's."""
+
+
+class IdentityRef(Record, frozen=True):
+    """Both models' identity verdicts."""
+
+    model_a: Producer
+    """A's."""
+    model_b: Producer
+    """B's."""
+
+
+class PairRuling(Ruling, frozen=True):
+    """Two models on one task. Every gap is A less B."""
+
+    scope_key: PairKey
+    """Which."""
+    model_a: str
+    """The name that sorts first."""
+    model_b: str
+    """The other."""
+    n: PairSize
+    """The block behind `pooled`, `sign_stability`, `noise` and `gap_survival`."""
+    pooled: Pooled
+    """The gap on the block."""
+    sign_stability: SignStability
+    """Whether single draws reverse it."""
+    noise: Noise
+    """Rerun noise."""
+    confounded_by_version_change: bool
+    """Whether either model's served version changed."""
+    drift_ref: DriftRef
+    """Their drift states."""
+    gap_survival: GapSurvival | None = None
+    """The gap on stable items."""
+    claim: Claim | None = None
+    """The verdict, from every scored draw of the pair's own items."""
+    moved: Moved | None = None
+    """The items that differ most."""
+    identity_ref: IdentityRef | None = None
+    """Their identity verdicts."""
+    kind: Literal["PAIR"] = "PAIR"
+    """The kind of ruling."""
+
+
+class TaskKey(Record, frozen=True):
+    """Which task."""
+
+    task: str
+    """The task."""
+
+
+class TaskSize(Record, frozen=True):
+    """The task's block: the most draws in which every model has each item k times."""
+
+    models: tuple[str, ...]
+    """All of the task's models."""
+    items_aligned: int = 0
+    """Items in the block."""
+    k: int = 0
+    """Draws of each."""
+    cells_truncated: int = 0
+    """Cells with more than k draws, of which the first k count."""
+    draws_left_out: Counted | None = None
+    """Scored draws outside the block. Claims use them all the same."""
+
+
+class TaskRuling(Ruling, frozen=True):
+    """One task."""
+
+    scope_key: TaskKey
+    """Which."""
+    n: TaskSize
+    """Its size."""
+    pooled_flakiness: PooledFlakiness
+    """Flakiness over all models."""
+    misrank: Misrank
+    """Single-draw leaderboards."""
+    stable_only: StableOnly
+    """The leaderboard on stable items."""
+    variance_components: TaskVariance | None = None
+    """Sources of variance."""
+    differentiation: Differentiation | None = None
+    """The comparison with retry-free coverage."""
+    labels: Labels | None = None
+    """Its labels; null without any."""
+    graded: bool = False
+    """Whether it has graded scores in place of verdicts."""
+    leaderboard: tuple[Standing, ...] = ()
+    """Highest score first."""
+    flaky_items: tuple[FlakyItem, ...] = ()
+    """The 100 flakiest items."""
+    same_outputs: tuple[SameOutputs, ...] = ()
+    """Names whose responses look like one producer's."""
+    kind: Literal["TASK"] = "TASK"
+    """The kind of ruling."""
+
+
+class GroupPair(Record, frozen=True):
+    """Two models over a group's tasks."""
+
+    model_a: str
+    """The name that sorts first."""
+    model_b: str
+    """The other."""
+    claim: Claim
+    """The verdict."""
+
+
+class GroupRuling(Ruling, frozen=True):
+    """The tasks of one group taken as one, each item weighing the same."""
+
+    group: str
+    """Its name."""
+    tasks: tuple[str, ...]
+    """Its tasks."""
+    leaderboard: tuple[Standing, ...]
+    """Highest score first."""
+    pairs: tuple[GroupPair, ...]
+    """Every pair."""
+    kind: Literal["GROUP"] = "GROUP"
+    """The kind of ruling."""
+
+
+class SoloTask(Record, frozen=True):
+    """A task with one model."""
+
+    task: str
+    """The task."""
+    graded: bool
+    """Whether it has graded scores in place of verdicts."""
+    standing: Standing
+    """The model's score."""
+    flaky_items: tuple[FlakyItem, ...]
+    """The 100 flakiest items."""
+
+
+class Rulings(Record, frozen=True):
+    """Every ruling, sorted by task and then by model."""
+
+    mt: tuple[ModelRuling, ...]
+    """One for each model on each task."""
+    pair: tuple[PairRuling, ...]
+    """One for each pair on each task."""
+    task: tuple[TaskRuling, ...]
+    """One for each task with two models or more."""
+    group: tuple[GroupRuling, ...] = ()
+    """One for each group of two tasks or more."""
+    solo: tuple[SoloTask, ...] = ()
+    """The score on each task that has one model, and so no task ruling."""
+
+
+class LowK(Record, frozen=True):
+    """Items with too few draws for the rerun sections."""
+
+    model: str
+    """Whose."""
+    task: str
+    """On which task."""
+    count: int
+    """How many."""
+
+
+class Census(Record, frozen=True):
+    """What the table holds."""
+
+    models: tuple[str, ...]
+    """Every model."""
+    tasks: tuple[str, ...]
+    """Every task."""
+    cells: int
+    """(model, task, item) cells with at least min-k scored draws."""
+    excluded_low_k: tuple[LowK, ...]
+    """The other cells."""
+    draws: int | None = None
+    """Rows."""
+    errored: int | None = None
+    """Rows without a score."""
+
+
+class ReportDocument(Record, frozen=True):
+    """The whole report."""
+
+    limen_schema: Schema
+    """The format."""
+    rulings_version: str
+    """The name given with `--rulings-version`. It is part of every id and seed."""
+    spec_version: str
+    """The version of the numbered rules."""
+    dataset_digest: str
+    """SHA-256 of every row's key, verdict, score, time, version, response hash and labels."""
+    options: ReportOptions
+    """The choices made."""
+    n: Census
+    """What the table holds."""
+    scope: Scope
+    """What the report does not show."""
+    rulings: Rulings
+    """The findings."""
+    grading: Grading = msgspec.field(default_factory=Grading)
+    """How scores became verdicts."""
+    content_hash: str = ""
+    """SHA-256 of the report's canonical JSON without this field."""

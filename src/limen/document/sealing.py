@@ -1,0 +1,78 @@
+"""Content hashes: put on a report when it is made, and checked whenever one is opened."""
+
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from limen.core import limits
+from limen.core.canonical import Tree, content_hash, to_tree
+from limen.core.errors import LimenError
+from limen.document.report import ReportDocument, Schema
+
+_KINDS = ("mt", "pair", "task", "group")
+_REMAKE = "Make it again with `limen report`."
+
+ReportSource = Mapping[str, Any] | str | PathLike[str]
+
+
+def seal(document: ReportDocument) -> Tree:
+    """The report as it is stored: rounded, numbered and hashed."""
+    tree: Tree = to_tree(document)
+    for ordinal, body in _bodies(tree):
+        body["ruling_id"] = f"LIMEN-{document.rulings_version}-{body['kind']}-{ordinal:04}"
+        body["content_hash"] = content_hash(body)
+    tree["content_hash"] = content_hash(tree)
+    return tree
+
+
+def open_report(source: ReportSource) -> ReportDocument:
+    """A report from its file, its folder or its parsed JSON, unless it has been altered."""
+    if isinstance(source, Mapping):
+        return _verified(dict(source), None)
+    path = report_path(source)
+    return _verified(read_tree(path), path)
+
+
+def report_path(source: str | PathLike[str]) -> Path:
+    path = Path(source)
+    return path / "report.json" if path.is_dir() else path
+
+
+def read_tree(path: Path) -> Any:
+    try:
+        size = path.stat().st_size
+        limits.check_limit("bytes", size, limits.DECOMPRESSED_BYTES, "Name a report.json.", path)
+        return msgspec.json.decode(path.read_text("utf-8-sig"))
+    except OSError as error:
+        cause = f"cannot read the report ({error.strerror})"
+        raise LimenError(cause, "Name the report.json that `limen report` wrote.", path) from error
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise LimenError(f"this is not a whole JSON report ({error})", _REMAKE, path) from error
+
+
+def _verified(tree: Any, path: Path | None) -> ReportDocument:
+    schema = tree.get("limen_schema") if isinstance(tree, dict) else None
+    if schema not in get_args(Schema):
+        raise LimenError(
+            f"this is not a report in a known schema ({', '.join(get_args(Schema))})",
+            "Name a report.json, or upgrade limen if a later release wrote it.",
+            path,
+        )
+    try:
+        document = msgspec.convert(tree, ReportDocument)
+        parts = [*(body for _, body in _bodies(tree)), tree]
+        altered = next((p for p in parts if p.get("content_hash") != content_hash(p)), None)
+    except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
+        raise LimenError(f"the report is damaged ({error})", _REMAKE, path) from error
+    if altered is not None:
+        where = altered.get("ruling_id", "the report")
+        raise LimenError(f"{where} does not match its content hash: it was edited", _REMAKE, path)
+    return document
+
+
+def _bodies(tree: Tree) -> Iterator[tuple[int, Tree]]:
+    for kind in _KINDS:
+        yield from enumerate(tree["rulings"].get(kind, ()), 1)
