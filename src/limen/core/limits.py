@@ -7,10 +7,11 @@ from limen.core.errors import LimenError
 ROWS = 50_000_000
 MODELS_PER_TASK = 300
 DRAWS_PER_ITEM = 1_024
-CELLS_PER_TASK = 200_000_000
+CELLS_PER_TASK = 100_000_000
 """Models x items x draws of one task, counting the gaps."""
 PAIRS = 100_000
 REPLICATES = 100_000
+SCORE = 1e15
 LINE_BYTES = 256 * 2**20
 JSON_DEPTH = 200
 DECOMPRESSED_BYTES = 4 * 2**30

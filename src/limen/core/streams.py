@@ -20,6 +20,9 @@ class Stream:
     def octets(self, shape: Shape) -> NDArray[np.uint8]:
         return self._words(shape, "u1")
 
+    def words16(self, shape: Shape) -> NDArray[np.uint16]:
+        return self._words(shape, "<u2")
+
     def words32(self, shape: Shape) -> NDArray[np.uint32]:
         return self._words(shape, "<u4")
 

@@ -1,0 +1,71 @@
+"""Two-way analysis of variance of an items x draws table of verdicts, from integer sums."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from limen.core.streams import Stream
+from limen.stats.arrays import Ints, batches, exact_float
+
+
+class Sources(NamedTuple):
+    """One figure for each source: exact fractions as observed, arrays over resamples."""
+
+    item: Any
+    draw: Any
+    residual: Any
+
+
+class Anova(NamedTuple):
+    mean_squares: Sources
+    components: Sources
+    """Moment estimates, which may be negative."""
+
+
+def observed_anova(verdicts: Ints) -> Anova:
+    n, k = verdicts.shape
+    by_item, by_draw = verdicts.sum(1, dtype=np.int64), verdicts.sum(0, dtype=np.int64)
+    sums = (by_item.sum(), by_item @ by_item, by_draw @ by_draw)
+    total, item_squares, draw_squares = (Fraction(int(one)) for one in sums)
+    return _anova(n, k, total, item_squares, draw_squares)
+
+
+def resampled_components(
+    tables: Sequence[Ints], replicates: int, seed: tuple[object, ...]
+) -> list[Sources]:
+    """Components over resamples of whole items. The tables have equal n, and share the weights."""
+    n = len(tables[0])
+    dtype = exact_float(n * max(table.shape[1] for table in tables) ** 2)
+    columns = np.hstack(
+        [np.column_stack((t.sum(1, dtype=np.int32) ** 2, t)) for t in tables], dtype=dtype
+    )
+    sums = np.empty((replicates, columns.shape[1]))
+    for batch in batches(replicates, 4 * n):
+        count = batch.stop - batch.start
+        picks = Stream(*seed, "components", n, batch.start).integers(n, (count, n))
+        picks += np.arange(count)[:, None] * n
+        weights = np.bincount(picks.ravel(), minlength=count * n).reshape(count, n)
+        sums[batch] = weights.astype(dtype) @ columns
+    ends = np.cumsum([table.shape[1] + 1 for table in tables])[:-1]
+    return [
+        _anova(n, own.shape[1] - 1, own[:, 1:].sum(1), own[:, 0], (own[:, 1:] ** 2).sum(1))[1]
+        for own in np.split(sums, ends, axis=1)
+    ]
+
+
+def _anova(n: int, k: int, total: Any, item_squares: Any, draw_squares: Any) -> Anova:
+    # Each is n k times a sum of squares. Dividing last keeps a component's sign exact.
+    item = n * item_squares - total * total
+    draw = k * draw_squares - total * total
+    residual = (n * k - total) * total - item - draw
+    scale = n * k * (n - 1) * (k - 1)
+    return Anova(
+        Sources(item * (k - 1) / scale, draw * (n - 1) / scale, residual / scale),
+        Sources(
+            (item * (k - 1) - residual) / (scale * k),
+            (draw * (n - 1) - residual) / (scale * n),
+            residual / scale,
+        ),
+    )
