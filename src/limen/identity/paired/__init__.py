@@ -1,0 +1,1 @@
+"""Two sets of responses to the same prompts: did one producer write both? Nothing is trained."""

@@ -1,0 +1,70 @@
+"""Rows of the long table, as a grid of items by draws."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from limen.identity.paired.sketch import Sketches, sketch
+from limen.identity.usable import is_one_message, usable_mask
+
+ABSENT = -1
+"""No such draw, or one that answers another prompt."""
+FAILED = -2
+"""An empty response, or one that reads as a failed request."""
+
+Codes = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Responses:
+    """Equal texts share a code, which indexes `texts` and `sketches`."""
+
+    codes: Codes
+    """Items by draws."""
+    cluster: NDArray[np.int64]
+    """Of each item."""
+    items: pl.Series
+    texts: list[str]
+    sketches: Sketches
+
+    def are_one_message(self, codes: Codes) -> bool:
+        return is_one_message([self.texts[code] for code in codes[codes >= 0].tolist()])
+
+
+def gather(rows: pl.DataFrame, n_draws: int) -> Responses:
+    """`rows` has `item_id`, `text`, the grid column of each row in `slot`, and maybe `cluster`."""
+    item, items = _numbered(rows["item_id"].cast(pl.String))
+    code, distinct = _numbered(rows["text"].fill_null(""))
+    texts = distinct.to_list()
+    codes = np.full((len(items), n_draws), ABSENT, np.int32)
+    codes[item, rows["slot"].to_numpy()] = np.where(usable_mask(texts)[code], code, FAILED)
+    cluster = np.arange(len(items))
+    if "cluster" in rows.columns:
+        named = rows["cluster"].is_not_null().to_numpy()
+        cluster[item[named]] = len(items) + _numbered(rows["cluster"].drop_nulls())[0]
+    return Responses(codes, cluster, items, texts, sketch(texts))
+
+
+def with_slots(rows: pl.DataFrame, draws: Sequence[str], first: int = 0) -> pl.DataFrame:
+    slots = {draw: first + position for position, draw in enumerate(draws)}
+    slot = pl.col("draw_id").cast(pl.String).replace_strict(slots, default=None)
+    return rows.with_columns(slot=slot.cast(pl.Int64)).drop_nulls("slot")
+
+
+def items_whose_prompts_differ(rows: pl.DataFrame) -> pl.Series:
+    if "prompt_sha256" not in rows.columns:
+        return rows["item_id"].clear()
+    prompts = rows.group_by("item_id").agg(pl.col("prompt_sha256").drop_nulls().n_unique())
+    return prompts.filter(pl.col("prompt_sha256") > 1)["item_id"]
+
+
+def _numbered(values: pl.Series) -> tuple[NDArray[np.int64], pl.Series]:
+    """Each value's position among the distinct values, and those, in order of appearance."""
+    row = pl.int_range(pl.len(), dtype=pl.Int64)
+    table = values.to_frame("value").with_columns(row=row)
+    first = table.select(pl.col("row").min().over("value")).to_series().to_numpy()
+    is_first = first == np.arange(len(first))
+    return (np.cumsum(is_first) - 1)[first], values.filter(is_first)

@@ -1,0 +1,42 @@
+"""Each response as a fixed row of bits: which hashed character 3-5-grams it contains."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from limen.identity.ngrams import batches, gram_batches
+
+BITS = 4096
+HEAD, TAIL = 768, 256
+"""Characters read from each end of a long response. More would only fill the row with ones."""
+
+Sketches = NDArray[np.uint64]
+
+
+def sketch(texts: Sequence[str]) -> Sketches:
+    # The markers give a one-letter answer its grams, and set openings and endings apart.
+    marked = [f"\x02\x02{_ends(text)}\x03\x03" for text in texts]
+    rows = np.empty((len(texts), BITS // 8), np.uint8)
+    for part in batches(np.ones(len(texts), np.int64), 256):
+        present = np.zeros(len(part) * BITS, bool)
+        for grams in gram_batches(marked[part.start : part.stop]):
+            present[grams.owner * BITS + _bucket(grams.crc)] = True
+        rows[part.start : part.stop] = np.packbits(present).reshape(len(part), -1)
+    return rows.view(np.uint64)
+
+
+def unpacked(sketches: Sketches) -> NDArray[np.uint8]:
+    return np.unpackbits(sketches.view(np.uint8), axis=-1)
+
+
+def ones(sketches: Sketches) -> NDArray[np.int64]:
+    return np.asarray(np.bitwise_count(sketches).sum(axis=-1, dtype=np.uint16), np.int64)
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= HEAD + TAIL else text[:HEAD] + text[-TAIL:]
+
+
+def _bucket(crc: NDArray[np.uint32]) -> NDArray[np.int32]:
+    return (crc & np.uint32(BITS - 1)).view(np.int32)
