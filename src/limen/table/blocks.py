@@ -19,8 +19,8 @@ class Block:
     models: tuple[int, ...]
     items: NDArray[np.intp]
     """Both are places in the task's matrix."""
-    verdicts: NDArray[np.uint8]
-    """[model, item, draw]: the first k scored draws."""
+    verdicts: NDArray[Any]
+    """[model, item, draw]: the first k scored draws. On a graded task these are its scores."""
     rows: NDArray[np.int32]
 
     @property
@@ -49,9 +49,9 @@ class Block:
 
 
 def task_block(matrix: TaskMatrix, options: ReportOptions) -> Block | None:
-    """The block of all the models that have repeats; None if there are not two."""
+    """The block of all the models that have repeated verdicts; None if there are not two."""
     models = np.flatnonzero((matrix.counts >= options.min_k).any(1)).tolist()
-    if len(models) < 2:
+    if len(models) < 2 or matrix.graded:
         return None
     counts = matrix.counts[models]
     fewest = counts.min(0)
@@ -91,7 +91,8 @@ def _largest(
 def _cut(matrix: TaskMatrix, models: Sequence[int], chosen: NDArray[np.bool_], k: int) -> Block:
     items = np.flatnonzero(chosen)
     shape = (len(models), len(items), k)
-    verdicts, rows = np.empty(shape, np.uint8), np.empty(shape, np.int32)
+    verdicts = np.empty(shape, np.float64 if matrix.graded else np.uint8)
+    rows = np.empty(shape, np.int32)
     for place, model in enumerate(models):
         scored = matrix.scored[model] & chosen[:, None]
         if np.count_nonzero(scored) > len(items) * k:

@@ -12,6 +12,7 @@ from limen.core import limits
 from limen.core.errors import LimenError
 from limen.table.draws import LABEL_PREFIX
 
+UNDATED = 2**63 - 1
 _FEWER = "Split the input, and report on the parts."
 
 
@@ -51,6 +52,13 @@ class TaskMatrix:
         """The least and greatest score taken as possible: 0 and 1, or further if seen."""
         seen = self.values[self.scored] if self.graded else np.zeros(0)
         return float(seen.min(initial=0)), float(seen.max(initial=1))
+
+    @cached_property
+    def instants(self) -> NDArray[np.int64]:
+        """Microseconds since 1970 by row of `frame`, with UNDATED for none and for row -1."""
+        if not self.has("instant"):
+            return np.broadcast_to(UNDATED, len(self.frame) + 1)
+        return np.append(self.frame["instant"].fill_null(UNDATED).to_numpy(), UNDATED)
 
     @property
     def label_keys(self) -> list[str]:

@@ -1,0 +1,32 @@
+"""A model's runs, one by one."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from limen.document.flakiness import Run
+from limen.table.matrix import UNDATED, TaskMatrix
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def runs_of(matrix: TaskMatrix, model: int) -> tuple[Run, ...]:
+    ids, scored = matrix.run_ids[model], matrix.scored[model]
+    counts, errors = scored.sum(0).tolist(), matrix.errored[model].sum(0).tolist()
+    totals = matrix.values[model].sum(0, where=scored).tolist()
+    starts = matrix.instants[matrix.rows[model]].min(0)[: len(ids)]
+    order = range(len(ids)) if UNDATED in starts else np.argsort(starts, kind="stable").tolist()
+    return tuple(
+        Run(
+            draw_id=ids[run],
+            score=totals[run] / counts[run] if counts[run] else None,
+            n_items=counts[run],
+            n_errored=errors[run],
+            started_at=None if starts[run] == UNDATED else _spelled(int(starts[run])),
+        )
+        for run in order
+    )
+
+
+def _spelled(microseconds: int) -> str:
+    return (_EPOCH + timedelta(microseconds=microseconds)).isoformat().replace("+00:00", "Z")

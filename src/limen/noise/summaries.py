@@ -1,0 +1,36 @@
+"""Many replicates or splits, as a few numbers. NaN marks one that defines no value."""
+
+import math
+
+import numpy as np
+
+from limen.document.base import NullBand, Spread
+from limen.stats.arrays import Floats, Ints
+from limen.stats.order import quantile
+
+_SAME = 1e-12
+"""Values this close differ only by rounding."""
+
+
+def defined(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def null_band(replicates: Floats | Ints, observed: float | None) -> NullBand | None:
+    values = np.sort(replicates[~np.isnan(replicates)])
+    count = len(values)
+    if not count:
+        return None
+    middle = float(values.sum()) / count, quantile(values, 0.025), quantile(values, 0.975)
+    if observed is None:
+        return NullBand(*middle, None, None, None)
+    below, through = np.searchsorted(values, (observed - _SAME, observed + _SAME)).tolist()
+    as_large, as_small = (1 + count - below) / (1 + count), (1 + through) / (1 + count)
+    return NullBand(*middle, as_large, as_small, through / count)
+
+
+def spread(splits: Floats | Ints) -> Spread:
+    values = splits[~np.isnan(splits)]
+    if not len(values):
+        return Spread(None, None, None)
+    return Spread(float(values.sum()) / len(values), values.min().item(), values.max().item())
