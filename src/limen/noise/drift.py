@@ -18,6 +18,7 @@ from limen.noise import reasons
 from limen.stats.arrays import Floats, Ints
 from limen.stats.drift import run_effect_p, score_trend_p, share_of_orders_beyond
 from limen.stats.order import spearman
+from limen.stats.scores import unit_totals
 from limen.stats.selection import is_constant
 from limen.table.blocks import Block
 from limen.table.matrix import UNDATED, TaskMatrix
@@ -49,7 +50,7 @@ class _Ordered(NamedTuple):
 
 
 def drift(
-    matrix: TaskMatrix, model: int, block: Block | None, clusters: Ints, options: ReportOptions
+    matrix: TaskMatrix, model: int, block: Block | None, clusters: Ints | None, options: ReportOptions
 ) -> Drift:
     version = _version_constancy(matrix, model)
     if block is None:
@@ -58,8 +59,8 @@ def drift(
         parts = Subchecks(version, LeaveOneOut(reason=why), FlipTrend(reason=why), *[untested] * 2)
         return Drift(_worst(parts), None, False, None, parts)
     ordered = _in_order(matrix, block, options.assume_index_is_collection_order)
-    units = np.zeros((int(clusters.max()) + 1, block.k))
-    np.add.at(units, clusters[block.items], ordered.table.astype(float))
+    own_clusters = None if clusters is None else clusters[block.items]
+    units = unit_totals(ordered.table.astype(float), own_clusters)
     unfit = reasons.GRADED if matrix.graded else None if ordered.basis else _UNORDERED
     parts = Subchecks(
         version,

@@ -30,8 +30,10 @@ class Cells(NamedTuple):
         return self.draws * (self.draws - 1) // 2
 
 
-def cells_of(matrix: TaskMatrix, model: int, least_draws: int) -> Cells:
+def cells_of(matrix: TaskMatrix, model: int, least_draws: int) -> Cells | None:
     items = np.flatnonzero(matrix.counts[model] >= least_draws)
+    if not len(items):
+        return None
     return Cells(items, matrix.sums[model, items].astype(np.int64), matrix.counts[model, items])
 
 

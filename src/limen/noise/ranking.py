@@ -65,8 +65,8 @@ def sign_stability(block: Block, a: int, b: int) -> SignStability:
     )
 
 
-def noise(block: Block, a: NoiseFloor, b: NoiseFloor) -> Noise:
-    k = block.k
+def noise(block: Block, side_a: int, side_b: int) -> Noise:
+    k, a, b = block.k, noise_floor(block, side_a), noise_floor(block, side_b)
     spread, t = math.hypot(a.score_sd or 0, b.score_sd or 0), _tabled_t(k - 1)
     mdd = Mdd(t * spread / math.sqrt(k), t, k - 1, k < LOW_K, spread == 0, 1 / block.n)
     return Noise(a.score_sd, b.score_sd, a.score_range, b.score_range, mdd)

@@ -58,12 +58,6 @@ def gamma_tail(shape: float, x: float) -> float:
     return max(0.0, 1 - front * total)
 
 
-def f_tail(f: float, df_top: float, df_bottom: float) -> float:
-    """P(F > f)."""
-    whole = df_bottom + df_top * f
-    return _beta_below(df_bottom / 2, df_top / 2, df_bottom / whole, df_top * f / whole)
-
-
 @lru_cache(maxsize=8)
 def binomial_rows(k: int) -> Floats:
     """Row s is the law of the passes in k draws, each passing with chance s/k."""

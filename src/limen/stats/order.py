@@ -64,10 +64,10 @@ def holm(p_values: ArrayLike) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
-def benjamini_hochberg(p_values: Floats, tests: int) -> Floats:
-    """q-values, where the tests not listed have p = 1."""
+def benjamini_hochberg(p_values: Floats) -> Floats:
+    """Adjusted so that the expected share of false rejections is controlled."""
     order = np.argsort(p_values, kind="stable")
-    scaled = p_values[order] * tests / np.arange(1, len(order) + 1)
+    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return np.minimum(adjusted, 1.0)

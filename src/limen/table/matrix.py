@@ -27,16 +27,14 @@ class TaskMatrix:
     """The verdict, or the score of a graded task; NaN where there is none."""
     rows: NDArray[np.int32]
     """The row of `frame` behind each value; -1 where nothing was logged."""
+    errored: NDArray[np.bool_]
+    """Logged without a value. It stays set if errors are then counted as failures."""
     graded: bool
     frame: pl.DataFrame
 
     @cached_property
     def scored(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.values)
-
-    @cached_property
-    def errored(self) -> NDArray[np.bool_]:
-        return np.asarray((self.rows >= 0) & ~self.scored)
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
@@ -111,7 +109,10 @@ def task_matrix(task: str, frame: pl.DataFrame, integer_draw_ids: bool) -> TaskM
     if graded and np.nanmax(np.abs(logged)) > limits.SCORE:
         raise LimenError(f"a score on {task} is past the limit of {limits.SCORE:g}", "Rescale it.")
     values = np.append(logged, np.nan)[rows]
-    return TaskMatrix(task, tuple(models), items, tuple(run_ids), values, rows, graded, frame)
+    errored = np.isnan(values) & (rows >= 0)
+    return TaskMatrix(
+        task, tuple(models), items, tuple(run_ids), values, rows, errored, graded, frame
+    )
 
 
 def _has_scores(frame: pl.DataFrame) -> bool:

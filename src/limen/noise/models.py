@@ -1,0 +1,100 @@
+"""The ruling on each model of a task."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from limen.document.flakiness import Flakiness, GraderDefect, Instability, Reliability
+from limen.document.options import ReportOptions
+from limen.document.ranking import NoiseFloor
+from limen.document.report import ModelKey, ModelRuling
+from limen.document.run_identity import RunIdentity
+from limen.document.variance import ModelVariance
+from limen.noise import reasons
+from limen.noise.drift import drift
+from limen.noise.flakiness import cells_of, flakiness, instability, reliability
+from limen.noise.grader import contradictions, grader_defect
+from limen.noise.ranking import noise_floor
+from limen.noise.runs import runs_of
+from limen.noise.variance import decompose
+from limen.stats.arrays import Ints
+from limen.table.blocks import Block, own_block
+from limen.table.matrix import TaskMatrix
+
+
+def model_rulings(
+    matrix: TaskMatrix,
+    shared: Block | None,
+    clusters: Ints | None,
+    identity: Mapping[str, RunIdentity],
+    options: ReportOptions,
+    seed: tuple[object, ...],
+) -> tuple[list[ModelRuling], list[ModelVariance]]:
+    """The rulings, and the variance components of the models in the shared block."""
+    blocks = [own_block(matrix, model, options) for model in range(len(matrix.models))]
+    variances, aligned = _variances(matrix, blocks, shared, options, seed)
+    contradicted = contradictions(matrix)
+    why = reasons.no_repeats(matrix, options.min_k)
+    rulings = []
+    for model, (name, block) in enumerate(zip(matrix.models, blocks, strict=True)):
+        cells = None if matrix.graded else cells_of(matrix, model, options.min_k)
+        rulings.append(
+            ModelRuling(
+                scope_key=ModelKey(matrix.task, name),
+                flakiness=flakiness(cells) if cells else Flakiness.unavailable(why),
+                instability=instability(cells) if cells else Instability.unavailable(why),
+                grader_defect=grader_defect(matrix, model, cells, contradicted)
+                if cells
+                else GraderDefect.unavailable(why),
+                drift=drift(matrix, model, block, clusters, options),
+                noise_floor=_noise_floor(matrix, model, shared, options),
+                variance_components=variances[model],
+                reliability=_reliability(matrix, model, block),
+                runs=runs_of(matrix, model),
+                identity=identity[name],
+            )
+        )
+    return rulings, aligned
+
+
+def _noise_floor(
+    matrix: TaskMatrix, model: int, shared: Block | None, options: ReportOptions
+) -> NoiseFloor | None:
+    if len(matrix.models) < 2:
+        return None
+    if shared and model in shared.models:
+        return noise_floor(shared, shared.models.index(model))
+    return NoiseFloor.unavailable(reasons.no_shared_block(matrix, options.min_k))
+
+
+def _reliability(matrix: TaskMatrix, model: int, block: Block | None) -> Reliability:
+    cells = None if matrix.graded else cells_of(matrix, model, 1)
+    if cells is None:
+        return Reliability.unavailable(reasons.GRADED if matrix.graded else "every draw errored")
+    return reliability(cells, block.k if block else int(cells.draws.min()))
+
+
+def _variances(
+    matrix: TaskMatrix,
+    blocks: Sequence[Block | None],
+    shared: Block | None,
+    options: ReportOptions,
+    seed: tuple[object, ...],
+) -> tuple[list[ModelVariance], list[ModelVariance]]:
+    # An own block of the shared block's k holds all its items, so equal shapes mean one table.
+    tables = {
+        (model, *block.verdicts.shape[1:]): block.verdicts[place]
+        for block in (*blocks, shared)
+        if block and not matrix.graded
+        for place, model in enumerate(block.models)
+    }
+    done = dict(zip(tables, decompose([*tables.values()], options.replicates, seed), strict=True))
+    own = [
+        replace(
+            done[model, block.n, block.k], draws_left_out=block.left_out(matrix.counts[model].sum())
+        )
+        if block and not matrix.graded
+        else ModelVariance.unavailable(reasons.no_own_block(matrix, model, options.min_k))
+        for model, block in enumerate(blocks)
+    ]
+    return own, [done[model, shared.n, shared.k] for model in shared.models] if shared else []
