@@ -15,6 +15,8 @@ SCORE = 1e15
 LINE_BYTES = 256 * 2**20
 JSON_DEPTH = 200
 DECOMPRESSED_BYTES = 4 * 2**30
+ZIP_BYTES = 64 * 2**30
+"""All the members of one Inspect log, which are read one at a time."""
 DOCUMENT_BYTES = 2 * 2**30
 """One JSON document or Parquet file, which is held in memory whole."""
 

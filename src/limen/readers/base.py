@@ -27,6 +27,8 @@ class Reading:
 
     table: pl.DataFrame | None = None
     """Columns as in `Draws`, with the keys as text. `draw_id` may be absent."""
+    columns: tuple[str, ...] = ()
+    """The table's own column names."""
     runs: tuple[Run, ...] = ()
     companions: tuple[str, ...] = ()
     """Paths of the other files that were read with it."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -31,7 +31,7 @@ def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
 
 def decode(data: Bytes, shape: type[T], source: Source, line: int | None = None) -> T:
     try:
-        return _leniently(data, shape)
+        return cast(T, _leniently(data, shape))
     except msgspec.ValidationError as error:
         # Only the place is quoted: the rest of the message may hold a value from the file.
         found = re.search(r"missing required field `\w+`|at `\$[^`]*`$", str(error))
@@ -81,6 +81,11 @@ def has_keys(source: Source, *keys: str) -> bool:
     return head.lstrip()[:1] in (b"{", b"[") and all(
         re.search(rb'"%b"\s*:' % key.encode(), head) for key in keys
     )
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """A part of a log that should be an object, and is not needed if it is not."""
+    return value if isinstance(value, dict) else {}
 
 
 def as_text(value: object) -> str:

@@ -44,7 +44,7 @@ def read_cells(source: Source, header: Header, options: ReadOptions) -> Iterator
         raise source.error("this is not UTF-8 text", "Save it as CSV UTF-8.")
     if b"\r" in source.head and b"\n" not in source.head:
         raise source.error("its lines end in a bare carriage return", "Save it as CSV UTF-8.")
-    roles = assign_roles(header.names, options, source.path)
+    roles = assign_roles(header.names, options, source.shown)
     places = {role: header.names.index(name) for role, name in roles.items()}
     for first, block in source.blocks(_after_last_record):
         if first <= header.line:

@@ -107,6 +107,7 @@ def _read_one(source: Source, options: ReadOptions) -> FileReading:
         what = f"a file of format {options.format}" if options.format else "a known log or table"
         return FileReading(path, Reading(empty_because=f"it is not {what}"))
     reading = registry.reader_named(name).read(source, options)
+    reading = replace(reading, companions=tuple(map(remote.shown, reading.companions)))
     return FileReading(path, reading, name, source.sha256())
 
 

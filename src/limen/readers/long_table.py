@@ -1,6 +1,5 @@
 """Long tables, one row a draw: delimited text, JSON Lines, a JSON list, Parquet or a data frame."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -13,11 +12,12 @@ from limen.readers import delimited
 from limen.readers.base import Reading, ReadOptions
 from limen.readers.cells import LINE, typed
 from limen.readers.decoding import as_text, decode_block, decode_file
+from limen.readers.parquet import is_parquet, parquet_schema, read_parquet
 from limen.readers.roles import assign_roles, looks_like_draws, match_roles
-from limen.readers.source import RESTORE, Source
+from limen.readers.source import Source
 from limen.table.instants import instants
+from limen.table.runs import ONE_TASK
 
-ONE_TASK = "default"
 Record = dict[str, Any]
 
 
@@ -25,21 +25,22 @@ def recognises(source: Source, options: ReadOptions) -> bool:
     if is_parquet(source):
         return looks_like_draws(parquet_schema(source), options)
     if _is_json(source):
-        return looks_like_draws(_first_keys(source), options)
+        return looks_like_draws(source.first_keys, options)
     return looks_like_draws(delimited.find_header(source, options).names, options)
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
     if is_parquet(source):
         names = list(parquet_schema(source))
-        roles = assign_roles(names, options, source.path)
-        parts = _slices(read_parquet(source, list(dict.fromkeys(roles.values()))), roles)
+        roles = assign_roles(names, options, source.shown)
+        needed = pl.nth(sorted({names.index(name) for name in roles.values()}))
+        parts = _slices(read_parquet(source, [needed]), roles)
     elif _is_json(source):
-        names, parts = _first_keys(source), _json_cells(source, options)
+        names, parts = source.first_keys, _json_cells(source, options)
     else:
         header = delimited.find_header(source, options)
         names, parts = header.names, delimited.read_cells(source, header, options)
-    return _reading(parts, names, options, source.path)
+    return _reading(parts, names, options, source.shown)
 
 
 def read_frame(table: Any, options: ReadOptions) -> Reading:
@@ -79,20 +80,22 @@ def _reading(
     for cells in parts:
         count += cells.height
         limits.check_limit("rows", count, limits.ROWS, "Report on fewer tasks at once.", path)
-        if options.model_name:
-            cells = cells.drop("model", strict=False)
+        if options.model_name and "model" in cells and cells["model"].is_null().all():
+            cells = cells.drop("model")
         blocks.append(typed(cells, path))
     if not blocks:
         return Reading(empty_because="it has no rows")
     rows = pl.concat(blocks, how="diagonal", rechunk=False)
     absent = [role for role in ("task", "draw_id") if role not in rows.columns]
     if options.model_name:
+        if "model" in rows and (count := rows["model"].n_unique()) > 1:
+            raise LimenError(f"--model-name would merge {count} models", "Leave it out.", path)
         rows = rows.with_columns(model=pl.lit(options.model_name, pl.Categorical))
     if "task" in absent:
         rows = rows.with_columns(task=pl.lit(ONE_TASK, pl.Categorical))
     if "collected_at" in rows.columns:
         rows = rows.with_columns(instant=instants(rows["collected_at"], rows[LINE], path))
-    return Reading(rows.drop(LINE), notes=_notes(absent, names, options))
+    return Reading(rows.drop(LINE), notes=_notes(absent, names, options), columns=tuple(names))
 
 
 def _notes(absent: list[str], names: list[str], options: ReadOptions) -> tuple[str, ...]:
@@ -111,19 +114,6 @@ def _is_json(source: Source) -> bool:
     return re.match(rb'\s*(\[\s*)?\{\s*"', source.head) is not None
 
 
-def _first_keys(source: Source) -> list[str]:
-    """The first record's own keys, even if the head cuts it short."""
-    keys, depth = [], 0
-    tokens = rb'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?$)|([{}])'
-    for found in re.finditer(tokens, source.head):
-        depth += {b"{": 1, b"}": -1}.get(found[3], 0)
-        if depth == 0:
-            break
-        if depth == 1 and found[2]:
-            keys.append(found[1].decode(errors="replace"))
-    return keys
-
-
 def _json_cells(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
     batches: Iterable[list[tuple[int, Record]]]
     if source.head.lstrip().startswith(b"["):
@@ -138,7 +128,7 @@ def _json_cells(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
             {LINE: pl.Series([line for line, _ in batch], dtype=pl.UInt32)}
             | {
                 role: _json_column([record.get(name) for _, record in batch])
-                for role, name in assign_roles(list(names), options, source.path).items()
+                for role, name in assign_roles(list(names), options, source.shown).items()
             }
         )
 
@@ -151,24 +141,3 @@ def _json_column(values: list[Any]) -> pl.Series:
         for value in values
     ]
     return pl.Series(texts, dtype=pl.String)
-
-
-def is_parquet(source: Source) -> bool:
-    return source.head.startswith(b"PAR1")
-
-
-def parquet_schema(source: Source) -> pl.Schema:
-    return read_parquet(source, None).schema
-
-
-def read_parquet(source: Source, columns: list[str] | None) -> pl.DataFrame:
-    """The columns named; with None, no rows."""
-    try:
-        scan = pl.scan_parquet(io.BytesIO(source.read()))
-        if columns is None:
-            return pl.DataFrame(schema=scan.collect_schema())
-        count = scan.select(pl.len()).collect().item()
-        limits.check_limit("rows", count, limits.ROWS, "Split it by task.", source.path)
-        return scan.select(pl.selectors.by_name(columns)).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise LimenError("the Parquet is cut short or damaged", RESTORE, source.path) from error

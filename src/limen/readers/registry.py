@@ -13,8 +13,17 @@ from limen.readers.base import Reader
 
 TABLE = "long-csv"
 BUILT_IN = {
-    "punchmark": "archive_table",
     TABLE: "long_table",
+    "punchmark": "archive_table",
+    "inspect": "harness.inspect",
+    "lm-eval": "harness.lm_eval",
+    "promptfoo": "harness.promptfoo",
+    "lighteval": "harness.lighteval",
+    "helm": "harness.helm",
+    "tau-bench": "harness.tau_bench",
+    "terminal-bench": "harness.terminal_bench",
+    "harbor": "harness.harbor",
+    "swe-bench": "harness.swe_bench",
 }
 """Modules by format name, in the order in which they are asked. Each is imported when asked."""
 

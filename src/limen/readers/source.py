@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import os
 import re
 import zlib
@@ -44,6 +45,10 @@ class Source:
         return Path(self.path).name
 
     @property
+    def shown(self) -> str:
+        return remote.shown(self.path)
+
+    @property
     def folder(self) -> str:
         return self.path.removesuffix(self.name)
 
@@ -75,15 +80,40 @@ class Source:
         except OSError as error:
             raise self.error(f"cannot be read ({error.strerror or error})") from error
 
-    def sha256(self) -> str:
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The content, for formats that are not read from front to back."""
         with self.stored() as handle:
-            return "sha256:" + hashlib.file_digest(handle, "sha256").hexdigest()  # type: ignore[arg-type]
+            yield handle if _content(handle) is handle else io.BytesIO(self.read())
+
+    def sha256(self) -> str:
+        return self._sha256
+
+    @cached_property
+    def _sha256(self) -> str:
+        with self.stored() as handle:
+            return "sha256:" + hashlib.file_digest(cast(io.BytesIO, handle), "sha256").hexdigest()
 
     @cached_property
     def head(self) -> bytes:
         """The start of the content, by which readers recognise their files."""
         with self.stored() as handle:
             return _content(handle).read(HEAD_BYTES).removeprefix(BYTE_ORDER_MARK)
+
+    @cached_property
+    def first_keys(self) -> list[str]:
+        """The keys of the first JSON object, even if the head cuts it short."""
+        keys: list[str] = []
+        if not re.match(rb"\s*(\[\s*)?\{", self.head):
+            return keys
+        depth = 0
+        for found in re.finditer(rb'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?$)|([{}])', self.head):
+            depth += {b"{": 1, b"}": -1}.get(found[3], 0)
+            if depth == 0:
+                break
+            if depth == 1 and found[2]:
+                keys.append(found[1].decode(errors="replace"))
+        return keys
 
     def chunks(self) -> Iterator[bytes]:
         with self.stored() as handle:
@@ -100,9 +130,7 @@ class Source:
         whole = bytearray()
         for chunk in self.chunks():
             whole += chunk
-            limits.check_limit(
-                "bytes in one document", len(whole), limits.DOCUMENT_BYTES, "Split it.", self.path
-            )
+            self.check_document(len(whole))
         return whole
 
     def blocks(self, cut: Callable[[bytes], int] = _after_last_line) -> Iterator[tuple[int, bytes]]:
@@ -123,13 +151,17 @@ class Source:
         if rest:
             yield line, rest
 
+    def check_document(self, size: int) -> None:
+        what = "bytes in one document"
+        limits.check_limit(what, size, limits.DOCUMENT_BYTES, "Split it.", self.shown)
+
     def check_decompressed(self, size: int) -> None:
         limits.check_limit(
-            "bytes after decompression", size, limits.DECOMPRESSED_BYTES, "Split it.", self.path
+            "bytes after decompression", size, limits.DECOMPRESSED_BYTES, "Split it.", self.shown
         )
 
     def error(self, cause: str, remedy: str | None = None, line: int | None = None) -> LimenError:
-        return LimenError(cause, remedy, self.path, line)
+        return LimenError(cause, remedy, self.shown, line)
 
 
 def _content(handle: IO[bytes]) -> IO[bytes]:

@@ -23,7 +23,7 @@ def refuse_duplicates(frame: pl.DataFrame, parts: Sequence[Part]) -> None:
     if len(paths) > 1:
         remedy = "Give each run its own draw_id, or drop that column to number runs by file."
         raise LimenError(f"{cause}, here and in {paths[1]}", remedy, paths[0])
-    raise LimenError(cause, "Remove one row, or give it its own draw_id.", *paths)
+    raise LimenError(cause, "Remove one row, or give it its own draw_id.", next(iter(paths), None))
 
 
 def with_shared_values(frame: pl.DataFrame) -> pl.DataFrame:

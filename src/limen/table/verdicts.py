@@ -36,6 +36,14 @@ class PassRule:
         return f"score{self.comparison}{repr(self.threshold).removesuffix('.0')}"
 
 
+def scores_as_verdicts(rows: pl.DataFrame) -> pl.DataFrame:
+    """A harness has one value for each draw. Where a task's are all 0 or 1, they are verdicts."""
+    score = pl.col("score")
+    binary = ((score == 0) | (score == 1)).all().over("task")
+    verdict = pl.when(binary).then(score.cast(pl.Int8, strict=False))
+    return rows.with_columns(verdict=verdict, score=pl.when(~binary).then(score))
+
+
 def with_verdicts(rows: pl.DataFrame, rule: PassRule | None) -> pl.DataFrame:
     if "score" not in rows.columns or rows["score"].null_count() == rows.height:
         if rule:

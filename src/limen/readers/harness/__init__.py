@@ -1,0 +1,1 @@
+"""One reader for each harness. None imports its harness."""

@@ -1,0 +1,186 @@
+"""The parts of an Inspect log that we use, and the two ways in which a log is stored."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec import field
+
+from limen.readers.decoding import Fields, decode, decode_file
+from limen.readers.harness.zipped import Zipped
+from limen.readers.source import BLOCK_BYTES, RESTORE, Source
+
+Config = dict[str, Any]
+_SAMPLES, _SAMPLE_END, _LIST_END = b'\n  "samples": [\n', b"\n    },\n", b"\n  ]"
+
+
+class Part(Fields):
+    type: str = ""
+    text: str = ""
+
+
+class Message(Fields):
+    role: str = ""
+    source: str | None = None
+    content: str | list[Part] = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(part.text for part in self.content if part.type == "text")
+
+
+class Choice(Fields):
+    message: Message
+
+
+class Output(Fields):
+    model: str = ""
+    completion: str | None = None
+    choices: list[Choice] = field(default_factory=list)
+
+
+class Event(Fields):
+    event: str = ""
+    cache: Any = None
+
+
+class Score(Fields):
+    value: Any = None
+
+
+class Present(Fields):
+    """An object whose content is not needed."""
+
+
+class Sample(Fields):
+    id: int | str
+    epoch: int
+    input: str | list[Message] = ""
+    choices: list[str] | None = None
+    target: str | list[str] = ""
+    messages: list[Message] = field(default_factory=list)
+    output: Output = field(default_factory=Output)
+    scores: dict[str, Score] | None = None
+    metadata: Config | None = None
+    events: list[Event] = field(default_factory=list)
+    started_at: str | None = None
+    error: Present | None = None
+    invalidation: Present | None = None
+
+
+class Scorer(Fields):
+    name: str
+    options: Config | None = None
+    metrics: Any = None
+
+
+class Spec(Fields):
+    task: str
+    model: str
+    created: str
+    task_id: str = ""
+    run_id: str = ""
+    task_version: int | str = 0
+    task_args: Config | None = None
+    model_generate_config: Config | None = None
+    model_args: Config | None = None
+    model_roles: Config | None = None
+    metadata: Config | None = None
+    config: Config = field(default_factory=dict)
+    scorers: list[Scorer] | None = None
+
+
+class Step(Fields):
+    solver: str
+    params: Config = field(default_factory=dict)
+
+
+class Plan(Fields):
+    steps: list[Step] = field(default_factory=list)
+    config: Config = field(default_factory=dict)
+
+
+class Result(Fields):
+    name: str
+    scorer: str = ""
+    metrics: dict[str, Score] = field(default_factory=dict)
+
+
+class Headline(Fields):
+    scorer: str | None = None
+    score: str | None = None
+    metric: str | None = None
+
+
+class Results(Fields):
+    total_samples: int = 0
+    scores: list[Result] = field(default_factory=list)
+    headline: Headline | None = None
+
+
+class Log(Fields):
+    eval: Spec
+    status: str = "started"
+    plan: Plan = field(default_factory=Plan)
+    results: Results | None = None
+    samples: list[Sample] | None = None
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[tuple[Log, Iterator[Sample]]]:
+    """A log's header, and its samples one by one."""
+    if source.head.startswith(b"PK") or not source.head.lstrip().startswith(b"{"):
+        with source.seekable() as handle:
+            yield _from_zip(Zipped(handle, source), source)
+    elif source.size > BLOCK_BYTES and source.head.startswith(b'{\n  "version"'):
+        yield _from_indented(source)
+    else:
+        log = decode_file(source, Log)
+        yield log, iter(log.samples or ())
+
+
+def _from_zip(zipped: Zipped, source: Source) -> tuple[Log, Iterator[Sample]]:
+    samples = []
+    for name in zipped.members:
+        if name.startswith("samples/") and name.endswith(".json"):
+            samples.append(name)
+        else:
+            zipped.check_name(name)
+    # A run that was killed has only the header that it started with.
+    for name in ("header.json", "_journal/start.json"):
+        if name in zipped.members:
+            log = decode(zipped.read(name), Log, source)
+            return log, (decode(zipped.read(name), Sample, source) for name in samples)
+    raise source.error("this Inspect log has no header", RESTORE)
+
+
+def _from_indented(source: Source) -> tuple[Log, Iterator[Sample]]:
+    """As Inspect indents it, a log can be cut between samples and need not be held whole."""
+    chunks, start = source.chunks(), bytearray()
+    for chunk in chunks:
+        start += chunk
+        source.check_document(len(start))
+        if (at := start.find(_SAMPLES, max(0, len(start) - len(chunk) - len(_SAMPLES)))) >= 0:
+            header = start[: at + len(_SAMPLES)] + b"]}"
+            return decode(header, Log, source), _cut(start[at + len(_SAMPLES) :], chunks, source)
+    log = decode(start, Log, source)
+    return log, iter(log.samples or ())
+
+
+def _cut(rest: bytearray, chunks: Iterator[bytes], source: Source) -> Iterator[Sample]:
+    while _LIST_END not in rest and (chunk := next(chunks, None)):
+        if (end := rest.rfind(_SAMPLE_END)) >= 0:
+            yield from decode(b"[" + rest[:end] + b"}]", list[Sample], source)
+            del rest[: end + len(_SAMPLE_END)]
+        rest += chunk
+        source.check_document(len(rest))
+    for chunk in chunks:
+        rest += chunk
+        source.check_document(len(rest))
+    yield from decode(b'{"samples": [' + rest, _Ending, source).samples
+
+
+class _Ending(Fields):
+    samples: list[Sample]

@@ -1,0 +1,202 @@
+"""lm-evaluation-harness: `samples_<task>_<time>.jsonl`, with the results file of the same time."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import field
+
+from limen.readers.base import Reading, ReadOptions
+from limen.readers.decoding import Fields, as_text, decode_file, decode_lines, has_keys, mapping
+from limen.readers.harness.settings import choose, labels_of, number, secrets_in, settings_of
+from limen.readers.source import Source
+from limen.table.runs import Draw, Run, rows_of, utc_time
+
+Config = dict[str, Any]
+_NAME = re.compile(r"samples_(.+)_((\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d(?:\.\d+)?))")
+_LABELS = ("subject", "category", "subcategory", "domain", "topic", "level", "difficulty", "type")
+_PROMPT = (
+    *("description", "doc_to_text", "doc_to_choice", "gen_prefix", "output_type"),
+    *("target_delimiter", "fewshot_delimiter", "fewshot_split", "repeats"),
+)
+_NAMING = ("model", "pretrained", "path", "engine")
+_LENIENT_FILTER = "flexible-extract"
+
+
+class _Results(Fields):
+    results: dict[str, Config]
+    configs: dict[str, Config] = field(default_factory=dict)
+    config: Config = field(default_factory=dict)
+    group_subtasks: dict[str, list[str]] = field(default_factory=dict)
+    sizes: dict[str, Config] = field(default_factory=dict, name="n-samples")
+    date: float | str | None = None
+    model_name: str | None = None
+    system_instruction: str | None = None
+    chat_template_sha: str | None = None
+    fewshot_as_multiturn: bool | None = None
+
+
+_Doc = msgspec.defstruct("_Doc", [(name, Any, None) for name in _LABELS], bases=(Fields,))
+
+
+class _Line(Fields):
+    doc_id: int | str
+    resps: list[Any]
+    filter: str | None = None
+    doc_hash: str | None = None
+    prompt_hash: str | None = None
+
+
+def recognises(source: Source, options: ReadOptions) -> bool:
+    return (_NAME.match(source.name) is not None and ".jsonl" in source.name) or (
+        has_keys(source, "doc_id", "doc", "resps") and source.first_keys[:1] == ["doc_id"]
+    )
+
+
+def read(source: Source, options: ReadOptions) -> Reading:
+    first = next(decode_lines(source, Config), None)
+    if first is None:
+        raise source.error("this lm-eval samples file is empty", "Restore it, or move it away.")
+    named = _NAME.search(source.name)
+    task = named[1] if named else source.name.split(".json")[0].removeprefix("samples_")
+    companion = _results_file(source, named[2]) if named else None
+    log = decode_file(companion, _Results) if companion else _Results({})
+    metrics = _metrics(log, task, first, source)
+    lenient = next((name for name in metrics if name.endswith(_LENIENT_FILTER)), None)
+    metric, as_asked = choose(metrics, options.metric, lenient)
+    filters = list(dict.fromkeys(name.partition(",")[2] for name in metrics))
+    rows = rows_of(_draws(source, metric, filters))
+    if not rows.height or (options.require_scores and rows["score"].is_null().all()):
+        return Reading(
+            empty_because=f"its metric {metric} has no number for each item",
+            warnings=(f"{source.shown} has no number for each item under {metric}.",),
+        )
+    config = _config(log, task, first)
+    filed = utc_time(f"{named[3]}:{named[4]}:{named[5]}") if named else None
+    planned = number(log.sizes.get(task, {}).get("effective")) or 0
+    sampled = config.get("do_sample")
+    run = Run(
+        model=log.model_name or _model_of_folder(source),
+        model_guessed=not log.model_name,
+        task=task,
+        rows=rows,
+        launch=f"{task} {named[2] if named else ''} {rows['raw_sha256'].hash().sum()}",
+        metric=metric,
+        metrics=metrics,
+        as_asked=as_asked,
+        settings=settings_of(config),
+        started=utc_time(log.date) or filed,
+        temperature=0 if sampled is False else number(config.get("temperature", bool(sampled))),
+        cache=as_text(log.config["use_cache"]) if log.config.get("use_cache") else None,
+        group=_group(log.group_subtasks, task),
+        headline=number(log.results.get(task, {}).get(metric)),
+        unfinished=f"{rows.height:,} of {planned:,.0f} items" if rows.height < planned else None,
+        secrets=secrets_in([config, log.configs.get(task)]),
+    )
+    return Reading(runs=(run,), companions=(companion.path,) if companion else ())
+
+
+def _results_file(source: Source, time: str) -> Source | None:
+    if usual := source.beside(f"results_{time}.json"):
+        return usual
+    names = [name for name in source.neighbours() if re.search(rf"_{time}\.json(\.gz)?$", name)]
+    return source.beside(names[0]) if names else None
+
+
+def _model_of_folder(source: Source) -> str:
+    return Path(source.path).absolute().parent.name.replace("__", "/")
+
+
+def _metrics(log: _Results, task: str, first: Config, source: Source) -> list[str]:
+    """Each METRIC,FILTER. Those with a number for each item come first."""
+    names = [n for n in log.results.get(task, ()) if "," in n and n.partition(",")[0] in first]
+    if not names:
+        listed = first.get("metrics")
+        if not isinstance(listed, list):
+            listed = [n for n in first if n != "doc_id" and number(first[n]) is not None]
+        filters = dict.fromkeys(line.filter or "none" for line in decode_lines(source, _Line))
+        names = [f"{metric},{name}" for name in filters for metric in listed]
+    return sorted(names, key=lambda name: number(first.get(name.partition(",")[0])) is None)
+
+
+@cache
+def _line_with(metric: str) -> Any:
+    fields = [("doc", _Doc | str | list[Any] | None, None), ("value", Any, None)]
+    return msgspec.defstruct("_Scored", fields, bases=(_Line,), rename={"value": metric})
+
+
+def _draws(source: Source, metric: str, filters: list[str]) -> Iterator[Draw]:
+    name, _, wanted = metric.partition(",")
+    if not name or name in (*_Line.__struct_fields__, "doc") or re.search(r'["\\\0-\x1f]', name):
+        return
+    seen: Counter[int | str] = Counter()
+    for line in decode_lines(source, _line_with(name)):
+        if line.filter is None:  # older releases write one filter after another, unnamed
+            line.filter = filters[seen[line.doc_id] % len(filters)]
+            seen[line.doc_id] += 1
+        if line.filter != wanted:
+            continue
+        responses = line.resps[0] if len(line.resps) == 1 else None
+        text = responses[0] if isinstance(responses, list) and responses else None
+        text = text if isinstance(text, str) else None
+        graded = text if text is not None and len(line.resps[0]) == 1 else as_text(line.resps)
+        yield Draw(
+            str(line.doc_id),
+            score=number(line.value),
+            text=text,
+            raw_sha256=hashlib.sha256(graded.encode()).hexdigest(),
+            prompt_sha256=line.prompt_hash,
+            content=line.doc_hash,
+            labels=_labels(line.doc),
+        )
+
+
+def _labels(doc: Any) -> dict[str, str] | None:
+    try:
+        return _labels_from(msgspec.structs.astuple(doc))
+    except TypeError:  # the document is not an object, or holds a list under one of these names
+        return None
+
+
+@lru_cache(4096)
+def _labels_from(values: tuple[Any, ...]) -> dict[str, str]:
+    return labels_of(dict(zip(_LABELS, values, strict=True)))
+
+
+def _config(log: _Results, task: str, first: Config) -> Config:
+    if task not in log.configs:
+        request = mapping(mapping(first.get("arguments")).get("gen_args_0"))
+        return {**mapping(request.get("arg_1")), "prompt": first.get("prompt_hash")}
+    of_task, given = log.configs[task], log.config.get("model_args")
+    if isinstance(given, str):
+        given = {k.strip(): _typed(v) for k, _, v in (a.partition("=") for a in given.split(","))}
+    return {
+        **{name: value for name, value in mapping(given).items() if name not in _NAMING},
+        **mapping(of_task.get("generation_kwargs")),
+        **{name: of_task.get(name) for name in _PROMPT},
+        "num_fewshot": of_task.get("num_fewshot") or 0,
+        "system_instruction": log.system_instruction,
+        "chat_template": log.chat_template_sha,
+        "fewshot.multiturn": bool(log.fewshot_as_multiturn and of_task.get("num_fewshot")) or None,
+    }
+
+
+def _typed(text: str) -> Any:
+    """A value of `--model_args` as newer releases store it."""
+    if re.fullmatch(r"-?\d{1,15}(\.\d+)?", text):
+        return float(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _group(groups: dict[str, list[str]], task: str) -> str | None:
+    """The outermost group that holds the task."""
+    parents = {member: group for group, members in groups.items() for member in members}
+    name = task
+    while name in parents:
+        name = parents.pop(name)
+    return None if name == task else name

@@ -1,0 +1,125 @@
+"""Which draws are real repeats: copies, retries and replays count once.
+
+Each function takes all runs' rows in one frame, whose `run` column is a place in `runs`.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import repeat
+
+import polars as pl
+
+from limen.table.runs import ONE_TASK, Run
+
+_TELLING_BYTES = 20
+"""Responses this long, on average, are not all alike by chance."""
+
+
+def successors(runs: Sequence[Run]) -> list[int]:
+    """For each run, the one that stands for its launch: the best described, and then the latest."""
+    named = {run.launch: run.model for run in runs if not run.model_guessed}
+    launches = [
+        (run.launch, named.get(run.launch, "") if run.model_guessed else run.model) for run in runs
+    ]
+
+    def merit(place: int) -> tuple[bool, ...]:
+        run = runs[place]
+        return not run.model_guessed, run.task != ONE_TASK, run.as_asked, bool(run.metric)
+
+    best = {launches[place]: place for place in sorted(range(len(runs)), key=merit)}
+    return [best[launch] for launch in launches]
+
+
+def superseded(rows: pl.DataFrame, runs: Sequence[Run], successor: Sequence[int]) -> pl.Series:
+    """Within a launch, each draw of an item is kept once, from the last log that scored it."""
+    heir = pl.Series(successor, dtype=pl.UInt32).gather(rows["run"])
+    alike = [run.metric in ("", runs[to].metric) for run, to in zip(runs, successor, strict=True)]
+    keys = rows.select("item_id", "repeat", heir=heir)
+    if keys.n_unique() == rows.height and all(alike):
+        return pl.repeat(False, rows.height, eager=True)
+    keys = keys.with_row_index().with_columns(
+        alike=pl.Series(alike).gather(rows["run"]),
+        scored=rows["score"].is_not_null(),
+        own=heir == rows["run"],
+    )
+    last = pl.struct("heir", "item_id", "repeat").is_last_distinct()
+    kept = keys.sort("alike", "scored", "own", "index").with_columns(keep=last & pl.col("alike"))
+    return ~kept.sort("index")["keep"]
+
+
+def marked_replays(rows: pl.DataFrame) -> pl.Series:
+    """Cached responses whose original, or an earlier replay of it, is also among the rows."""
+    if not rows["cached"].any():
+        return rows["cached"]
+    answer = pl.struct("model", "task", "item_id", "text")
+    first_fresh = pl.col("run").filter(~pl.col("cached")).min().over(answer)
+    # Each epoch has a cache entry of its own, so equal epochs of one cached run are all real.
+    again = pl.col("run") > pl.col("run").min().over(answer, "repeat")
+    replay = pl.col("cached") & ((first_fresh <= pl.col("run")).fill_null(False) | again)
+    return rows.select(replay).to_series()
+
+
+def unmarked_replays(rows: pl.DataFrame, runs: Sequence[Run]) -> tuple[pl.Series, list[int]]:
+    """Rows that repeat a whole earlier run byte for byte, though it sampled or used a cache.
+
+    Also the runs that do so at an unknown temperature, which are kept.
+    """
+    response = pl.coalesce("raw_sha256", "text")
+    key = pl.col("item_id").hash(1) ^ pl.col("repeat").hash(2) ^ response.hash(3)
+    keyed = rows.select(
+        "model",
+        "task",
+        "run",
+        size=pl.col("text").str.len_bytes(),
+        key=key,
+        has=response.is_not_null(),
+    )
+    per_run = keyed.filter("has").group_by("model", "task", "run")
+    summary = per_run.agg("key", pl.col("size").mean().fill_null(0)).sort("run")
+    replayed: list[pl.Series] = []
+    doubtful: list[int] = []
+    for _, system in summary.group_by("model", "task", maintain_order=True):
+        earlier: list[tuple[Run, set[int]]] = []
+        for place, keys, size in system.select("run", "key", "size").iter_rows():
+            run, own = runs[place], set(keys)
+            shared = _replayed(run, own, size >= _TELLING_BYTES, earlier)
+            if shared and run.temperature is None and not run.cache:
+                doubtful.append(place)
+            elif shared:
+                replayed.append(pl.Series(list(shared), dtype=pl.UInt64) ^ place)
+            earlier.append((run, own))
+    if not replayed:
+        return pl.repeat(False, rows.height, eager=True), sorted(doubtful)
+    marks = keyed["key"] ^ keyed["run"].cast(pl.UInt64)
+    return marks.is_in(pl.concat(replayed).implode()), sorted(doubtful)
+
+
+def _replayed(
+    run: Run, own: set[int], telling: bool, earlier: list[tuple[Run, set[int]]]
+) -> set[int]:
+    """A trial on a few items and then the full run share a cache, so one may hold the other."""
+    shared: set[int] = set()
+    for other, theirs in earlier:
+        one_cache = run.cache is not None and run.cache == other.cache
+        if one_cache or (run.temperature != 0 and telling):
+            same = own <= theirs or theirs <= own
+        else:
+            same = run.temperature != 0 and not run.marks_replays and own == theirs
+        if same:
+            shared |= own & theirs
+    return shared
+
+
+def draw_numbers(rows: pl.DataFrame) -> pl.Series:
+    """1, 2, ... in order of time. An epoch keeps one number, and so do the shards of a run."""
+    layer = ["run", "repeat", "model", "task"]
+    items = rows["item_id"].cast(pl.Categorical)
+    layers = rows.select(*layer, items.to_physical()).group_by(layer).agg("item_id").sort(layer)
+    latest: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+    numbers = []
+    for model, task, codes in layers.select("model", "task", "item_id").iter_rows():
+        last = latest[model, task]
+        numbers.append(max(map(last.get, codes, repeat(0))) + 1)
+        last.update(dict.fromkeys(codes, numbers[-1]))
+    numbered = layers.select(*layer, draw_id=pl.Series(numbers).cast(pl.String))
+    return rows.select(layer).join(numbered, on=layer, maintain_order="left")["draw_id"]
