@@ -40,7 +40,20 @@ class Layout:
     def n_clusters(self) -> int:
         return len(np.unique(self.cluster))
 
-    def only(self, rows: NDArray[np.bool_]) -> Self:
+    @property
+    def is_suspect(self) -> NDArray[np.bool_]:
+        return np.arange(self.width) >= self.n_reference
+
+    def split(self, is_suspect: NDArray[np.bool_]) -> Self:
+        """The same rows, with other columns as the suspect's."""
+        order = np.argsort(is_suspect, kind="stable")
+        return replace(self, codes=self.codes[:, order], n_reference=int((~is_suspect).sum()))
+
+    def sample(self, most: int = 500) -> Self:
+        """Rows spread evenly over the whole."""
+        return self.only(slice(None, None, max(1, -(-len(self.codes) // most))))
+
+    def only(self, rows: NDArray[np.bool_] | slice) -> Self:
         return replace(
             self, codes=self.codes[rows], item=self.item[rows], cluster=self.cluster[rows]
         )

@@ -1,57 +1,68 @@
 """One permutation test of both statistics. The better-ranked of the two decides."""
 
 import math
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from limen.core.streams import Stream
-from limen.identity.paired.statistics import BlockSums, Floats
+from limen.identity.paired.statistics import BlockSums, every_split
+from limen.stats.arrays import Floats, Ints
 
-MIN_LEVEL = 1e-6
-_FIRST_ROUND = 249
+FIRST_ROUND, SECOND_ROUND = 249, 1999
 _ENOUGH_BEYOND = 25
 """With this many relabellings as extreme as the data, the p-value is known well enough."""
 _AT_ONCE = 2000
 
 
-@dataclass(frozen=True)
-class Relabelled:
-    """Shift and sparse statistics, in that order."""
+class Null:
+    """Both statistics under random relabellings that give `b` columns to one side."""
 
-    observed: Floats
-    null: Floats
-    """One row per relabelling."""
+    def __init__(self, sums: BlockSums, b: int, seed: tuple[object, ...]) -> None:
+        self.sums, self.splits = sums, every_split(sums.width, b)
+        self._stream = Stream(*seed, "relabel", b)
+        self._drawn = np.empty((0, 2))
 
-    def p_value(self, allowance: tuple[float, float] = (0, 0)) -> float:
-        """`allowance` is first taken off the observed statistics."""
-        table = np.vstack([self.observed - allowance, self.null])
-        best_rank = np.minimum(_at_least(table[:, 0]), _at_least(table[:, 1]))
-        return float(np.count_nonzero(best_rank <= best_rank[0]) / len(table))
+    def first(self, count: int) -> Floats:
+        """One row per relabelling."""
+        sizes = np.diff([*range(len(self._drawn), count, _AT_ONCE), count]).tolist()
+        choices, blocks = len(self.splits.contrast), self.sums.n_blocks
+        chosen = (self._stream.integers(choices, (size, blocks)) for size in sizes)
+        more = [self.sums.statistics(self.splits, picks) for picks in chosen]
+        self._drawn = np.vstack([self._drawn, *more])
+        return self._drawn[:count]
+
+    def p_value(self, observed: Floats, level: float) -> float:
+        """Relabel until the p-value is clearly above `level`, or can be told from it."""
+        most = max(SECOND_ROUND + 1, min(math.ceil(20 / level), 10_000), math.ceil(4 / level)) - 1
+        count = FIRST_ROUND
+        while True:
+            table = np.vstack([observed, self.first(count)])
+            best_rank = np.minimum(_at_least(table[:, 0]), _at_least(table[:, 1]))
+            p = np.count_nonzero(best_rank <= best_rank[0]) / len(table)
+            # Stopping early never rejects, so it cannot add a false alarm.
+            if count == most or p > max(_ENOUGH_BEYOND / len(table), 2 * level):
+                return float(p)
+            count = min(8 * count + 7, most)
+
+    def strength(self, observed: Floats) -> float:
+        """Both statistics in standard deviations, added: it ranks p-values too small to differ."""
+        return math.fsum(
+            (value - mean) / spread
+            for value, (mean, spread) in zip(observed, self._moments, strict=True)
+            if spread
+        )
+
+    @cached_property
+    def _moments(self) -> list[tuple[float, float]]:
+        found = []
+        for values in self.first(FIRST_ROUND).T:
+            mean = math.fsum(values) / len(values)
+            spread = math.sqrt(math.fsum(np.square(values - mean)) / len(values))
+            found.append((mean, spread if values.max() > values.min() else 0))
+        return found
 
 
-def relabel(sums: BlockSums, level: float, stream: Stream) -> Relabelled:
-    """Relabel until the p-value is clearly above `level`, or can be told from it."""
-    blocks, choices = len(sums.rows), len(sums.splits.contrast)
-    observed = _statistics(sums, np.zeros((1, blocks), np.int64))[0]
-    most = max(1999, min(math.ceil(20 / level), 20_000) - 1, math.ceil(4 / level))
-    null, wanted = np.empty((0, 2)), _FIRST_ROUND
-    while True:
-        sizes = np.diff([*range(len(null), wanted, _AT_ONCE), wanted]).tolist()
-        more = [_statistics(sums, stream.integers(choices, (size, blocks))) for size in sizes]
-        null = np.vstack([null, *more])
-        result = Relabelled(observed, null)
-        # Stopping early never rejects, so it cannot add a false alarm.
-        if wanted == most or result.p_value() > max(_ENOUGH_BEYOND / (wanted + 1), 2 * level):
-            return result
-        wanted = min(8 * wanted + 7, most)
-
-
-def _statistics(sums: BlockSums, chosen: NDArray[np.int64]) -> Floats:
-    return np.column_stack([sums.shift(chosen), sums.sparse(chosen)])
-
-
-def _at_least(values: Floats) -> NDArray[np.intp]:
+def _at_least(values: Floats) -> Ints:
     """For each value, how many are as large or larger."""
     return len(values) - np.searchsorted(np.sort(values), values, side="left")

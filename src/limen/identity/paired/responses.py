@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from limen.core.streams import Stream
 from limen.identity.paired.sketch import Sketches, sketch
 from limen.identity.usable import is_one_message, usable_mask
 
@@ -28,7 +30,12 @@ class Responses:
     """Of each item."""
     items: pl.Series
     texts: list[str]
-    sketches: Sketches
+    item_of_row: NDArray[np.int64]
+    """Where each row of the table went."""
+
+    @cached_property
+    def sketches(self) -> Sketches:
+        return sketch(self.texts)
 
     def are_one_message(self, codes: Codes) -> bool:
         return is_one_message([self.texts[code] for code in codes[codes >= 0].tolist()])
@@ -45,13 +52,22 @@ def gather(rows: pl.DataFrame, n_draws: int) -> Responses:
     if "cluster" in rows.columns:
         named = rows["cluster"].is_not_null().to_numpy()
         cluster[item[named]] = len(items) + _numbered(rows["cluster"].drop_nulls())[0]
-    return Responses(codes, cluster, items, texts, sketch(texts))
+    return Responses(codes, cluster, items, texts, item)
 
 
 def with_slots(rows: pl.DataFrame, draws: Sequence[str], first: int = 0) -> pl.DataFrame:
     slots = {draw: first + position for position, draw in enumerate(draws)}
     slot = pl.col("draw_id").cast(pl.String).replace_strict(slots, default=None)
     return rows.with_columns(slot=slot.cast(pl.Int64)).drop_nulls("slot")
+
+
+def spread_of_items(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    """The rows of at most `most` items, chosen by their position alone."""
+    items = rows["item_id"].unique().sort()
+    if len(items) <= most:
+        return rows
+    chosen = items.gather(np.sort(Stream("items").permutations(len(items))[:most]))
+    return rows.filter(pl.col("item_id").is_in(chosen.implode()))
 
 
 def items_whose_prompts_differ(rows: pl.DataFrame) -> pl.Series:

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from limen.document.base import Counted, Interval
 from limen.identity.paired.layout import Layout
-from limen.identity.paired.statistics import Floats
-from limen.stats.student import t_quantile, t_tail
+from limen.identity.paired.statistics import column_pairs
+from limen.stats.arrays import Flags, Floats
+from limen.stats.distributions import t_critical, t_two_sided
 
 MIN_OWN_RATE = 0.05
 MIN_REPEATS = 5
@@ -63,14 +64,14 @@ class Matches:
         excess: Floats = (1 - share) * own - self.cross / self.cross_pairs
         excess -= math.fsum(excess) * self.rows / self.n_rows
         clusters = len(self.rows)
-        return math.sqrt(math.fsum(excess**2) * clusters / (clusters - 1)) / math.fsum(own)
+        return math.sqrt(math.fsum(excess * excess) * clusters / (clusters - 1)) / math.fsum(own)
 
     def p_beyond(self, tolerance: float) -> float:
         """Chance of so large an estimate if the share were `tolerance`."""
         if not self.can_estimate or self.share <= tolerance:
             return 1.0
         error = max(self.error(tolerance), self.counting_error(tolerance), 1e-9)
-        tail = t_tail((self.share - tolerance) / error, len(self.rows) - 1)
+        tail = t_two_sided((self.share - tolerance) / error, len(self.rows) - 1) / 2
         return min(1.0, self.n_yardsticks * tail)
 
     def counting_error(self, share: float) -> float:
@@ -80,7 +81,7 @@ class Matches:
     def estimate(self) -> tuple[float, Interval] | tuple[None, None]:
         if not self.can_estimate:
             return None, None
-        share, t = max(self.share, 0), t_quantile(0.975, len(self.rows) - 1)
+        share, t = max(self.share, 0), t_critical(0.05, len(self.rows) - 1)
         reach = t * self.error(self.share)
         # Near 0 and 1 the error vanishes, and Wilson's interval is the wider.
         n = self.n_rows * (self.repeated.rate or 0)
@@ -98,10 +99,10 @@ class Matches:
 
 def count_matches(layout: Layout) -> Matches:
     cluster = np.unique(layout.cluster, return_inverse=True)[1]
-    left, right = np.triu_indices(layout.width, 1)
+    left, right = column_pairs(layout.width)
     equal = layout.codes[:, left] == layout.codes[:, right]
 
-    def by_cluster(pairs: NDArray[np.bool_]) -> NDArray[np.int64]:
+    def by_cluster(pairs: Flags) -> NDArray[np.int64]:
         return np.bincount(cluster, equal[:, pairs].sum(axis=1)).astype(np.int64)
 
     sides = right < layout.n_reference, left >= layout.n_reference

@@ -6,17 +6,21 @@ for their products to be exact, so the order in which a library adds them does n
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from limen.identity.paired.layout import Layout
+from limen.identity.paired.responses import Codes
 from limen.identity.paired.sketch import BITS, Sketches, ones, unpacked
+from limen.stats.arrays import Flags, Floats, Ints
 
-Floats = NDArray[np.float64]
+BLOCKS = 64
+"""Past this many clusters, several are relabelled together."""
 
 _UNIT = 2**12
 """The length of an item's widest difference between two responses."""
@@ -24,85 +28,132 @@ _STEPS = 32
 """The distance between two responses with nothing in common."""
 _ROW_NORM = 4000
 """Under 2**12, so that products of rows are exact in single precision."""
-_CELLS_AT_ONCE = 512
+_CELLS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
 class Splits:
-    """Every way to give some columns to the suspect. The first is the true one."""
+    """Some ways to give `b` columns to the suspect and the other `a` to the reference."""
 
     contrast: Floats
     """Splits by columns: the suspect's mean minus the reference's, times a * b."""
     energy: Floats
     """Splits by pairs of columns: the energy distance's weights, times (a * b)**2 / 2."""
+    cross_pairs: int
+    """a * b."""
+
+    @classmethod
+    def of(cls, is_suspect: Flags) -> Self:
+        width, b = is_suspect.shape[1], int(is_suspect[0].sum())
+        contrast = np.where(is_suspect, float(width - b), float(-b))
+        left, right = column_pairs(width)
+        return cls(contrast, -contrast[:, left] * contrast[:, right], (width - b) * b)
+
+
+@cache
+def every_split(width: int, b: int) -> Splits:
+    chosen = np.array(list(combinations(range(width), b)))
+    is_suspect = np.zeros((len(chosen), width), bool)
+    np.put_along_axis(is_suspect, chosen, True, axis=1)
+    return Splits.of(is_suspect)
+
+
+@cache
+def column_pairs(width: int) -> tuple[Ints, Ints]:
+    left, right = np.triu_indices(width, 1)
+    return left, right
 
 
 @dataclass(frozen=True)
 class BlockSums:
-    splits: Splits
-    rows: NDArray[np.int64]
-    """How many rows each block holds."""
+    width: int
+    block: Ints
+    """Of each row of the layout."""
     gram: Floats
     """Inner products of the (block, column) sums of sketches; zero within a block."""
+    row_length: float
+    """In those sums, the length of one row's widest difference."""
+    distances: Floats
+    """For each block, its rows' summed distances between each pair of columns."""
     moments: Floats
     """For each block, the sum over its rows of the outer product of their pair distances."""
-    shift_unit: float
-    """The shift statistic of one row that differs as widely as it can."""
-    sparse_unit: float
-    """Likewise for the sparse statistic."""
 
-    def shift(self, chosen: NDArray[np.int64]) -> Floats:
-        """How far different blocks' responses moved the same way. One figure per relabelling."""
-        weights = self.splits.contrast[chosen].reshape(len(chosen), -1)
-        return np.asarray(np.einsum("ij,ij->i", weights @ self.gram, weights) / self.shift_unit)
+    @property
+    def n_blocks(self) -> int:
+        return len(self.moments)
 
-    def sparse(self, chosen: NDArray[np.int64]) -> Floats:
-        """The sum of the rows' squared energy distances. One figure per relabelling."""
-        total = np.zeros(len(chosen))
+    def statistics(self, splits: Splits, chosen: Ints) -> Floats:
+        """Shift and sparse, for each relabelling: a row that picks one split for each block.
+
+        Rows that all differ as widely as they can, and in the same way, give a shift of their
+        number squared and a sparse statistic of their number.
+        """
+        weights = splits.contrast[chosen].reshape(len(chosen), len(self.gram))
+        shift = np.einsum("ij,ij->i", weights @ self.gram, weights)
+        sparse = np.zeros(len(chosen))
         for moment, picks in zip(self.moments, chosen.T, strict=True):
-            used, back = np.unique(picks, return_inverse=True)
-            weights = self.splits.energy[used]
-            total += np.einsum("ij,ij->i", weights @ moment, weights)[back]
-        return total / self.sparse_unit
+            few = len(splits.energy) < len(picks)
+            weights = splits.energy if few else splits.energy[picks]
+            squares = np.einsum("ij,ij->i", weights @ moment, weights)
+            sparse += squares[picks] if few else squares
+        length, steps = self.row_length * splits.cross_pairs, _STEPS * splits.cross_pairs**2
+        return np.column_stack([shift / (length * length), sparse / (steps * steps)])
 
+    def observed(self, is_suspect: Flags) -> Floats:
+        in_every_block = np.zeros((1, self.n_blocks), np.intp)
+        return np.asarray(self.statistics(Splits.of(is_suspect[None]), in_every_block)[0])
 
-@cache
-def splits_of(a: int, b: int) -> Splits:
-    references = np.array(list(combinations(range(a + b), a)))
-    contrast = np.full((len(references), a + b), float(a))
-    np.put_along_axis(contrast, references, -b, axis=1)
-    left, right = np.triu_indices(a + b, 1)
-    return Splits(contrast, -contrast[:, left] * contrast[:, right])
+    def only(self, blocks: Flags) -> Self:
+        kept = np.repeat(blocks, self.width)
+        return replace(
+            self,
+            block=self.block[blocks[self.block]],
+            gram=self.gram[np.ix_(kept, kept)],
+            distances=self.distances[blocks],
+            moments=self.moments[blocks],
+        )
 
 
 def block_sums(layout: Layout, sketches: Sketches) -> BlockSums:
-    """Rows whose responses are all the same say nothing under any relabelling, and are skipped."""
-    layout = layout.only((layout.codes != layout.codes[:, :1]).any(axis=1))
-    width, a, b = layout.width, layout.n_reference, layout.n_suspect
-    block = np.unique(layout.cluster, return_inverse=True)[1] % max(64, 512 // width)
-    rows = np.bincount(block)
-    sums = np.zeros((len(rows), width * BITS))
-    moments = np.zeros((len(rows), math.comb(width, 2), math.comb(width, 2)))
-    for index in range(len(rows)):
-        members = layout.codes[block == index]
-        for codes in np.array_split(members, -(-members.size // _CELLS_AT_ONCE)):
+    width, pairs = layout.width, math.comb(layout.width, 2)
+    # Rows whose responses are all the same say nothing under any relabelling.
+    varied = (layout.codes != layout.codes[:, :1]).any(axis=1)
+    block, n_blocks = _deal(layout.cluster, varied, max(BLOCKS, 256 // width))
+    sums = np.zeros((n_blocks, width * BITS))
+    distances, moments = np.zeros((n_blocks, pairs)), np.zeros((n_blocks, pairs, pairs))
+    step = _CELLS_AT_ONCE // width
+    for index in range(n_blocks):
+        members = layout.codes[varied & (block == index)]
+        for start in range(0, len(members), step):
+            codes = members[start : start + step]
             bits = sketches[codes]
-            distance, weight = _within_rows(codes, bits)
+            distance, weight = within_rows(codes, bits)
+            distances[index] += distance.sum(axis=0)
             moments[index] += distance.T @ distance
             sums[index] += weight @ unpacked(bits).reshape(len(codes), -1).astype(np.float32)
-    gram, scale = _gram(sums.reshape(len(rows), width, BITS))
-    units = (_UNIT * scale * a * b) ** 2, float(_STEPS * (a * b) ** 2) ** 2
-    return BlockSums(splits_of(a, b), rows, gram, moments, *units)
+    gram, scale = _gram(sums.reshape(n_blocks, width, BITS))
+    return BlockSums(width, block, gram, _UNIT * scale, distances, moments)
 
 
-def jaccard_distance(left: Sketches, right: Sketches) -> Floats:
-    return ones(left ^ right) / ones(left | right)
+def grams_apart(bits: Sketches) -> Ints:
+    """For rows of sketches, how many grams each pair of columns does not share."""
+    left, right = column_pairs(bits.shape[1])
+    return ones(bits[:, left] ^ bits[:, right])
 
 
-def _within_rows(codes: NDArray[np.int32], bits: Sketches) -> tuple[Floats, NDArray[np.float32]]:
+def _deal(cluster: Ints, varied: Flags, most: int) -> tuple[Ints, int]:
+    """Deal the clusters round the blocks, those with a varied row first so that they spread."""
+    names, cluster = np.unique(cluster, return_inverse=True)
+    is_quiet = np.bincount(cluster[varied], minlength=len(names)) == 0
+    turn = np.argsort(np.argsort(is_quiet, kind="stable"), kind="stable")
+    n_blocks = min(max(int((~is_quiet).sum()), 1), most)
+    return turn[cluster] % n_blocks, n_blocks
+
+
+def within_rows(codes: Codes, bits: Sketches) -> tuple[Floats, NDArray[np.float32]]:
     """Each row's pair distances, and the weight that makes its widest difference one unit long."""
-    left, right = np.triu_indices(codes.shape[1], 1)
-    apart, sizes = ones(bits[:, left] ^ bits[:, right]), ones(bits)
+    left, right = column_pairs(codes.shape[1])
+    apart, sizes = grams_apart(bits), ones(bits)
     jaccard = 2 * apart / (sizes[:, left] + sizes[:, right] + apart)
     distance = np.rint(_STEPS / 2 * ((codes[:, left] != codes[:, right]) + jaccard))
     weight = np.rint(_UNIT / np.sqrt(np.maximum(apart.max(axis=1), 1)))
@@ -111,7 +162,7 @@ def _within_rows(codes: NDArray[np.int32], bits: Sketches) -> tuple[Floats, NDAr
 
 def _gram(sums: Floats) -> tuple[Floats, float]:
     blocks, width, _ = sums.shape
-    sums -= np.rint(sums.mean(axis=1, keepdims=True))
+    sums -= np.rint(sums.sum(axis=1, keepdims=True) / width)
     flat = sums.reshape(blocks * width, BITS)
     whole = flat.astype(np.int64)
     scale = _ROW_NORM / math.sqrt(np.einsum("ij,ij->i", whole, whole).max(initial=1))

@@ -1,0 +1,149 @@
+"""The ruling on two sets of responses to the same prompts."""
+
+from typing import Literal
+
+from limen.core.errors import LimenError
+from limen.document.base import Counted, Interval, Producer, Record
+from limen.document.options import ReportOptions
+from limen.document.ruling import SPEC_VERSION, DetectorName
+
+SCHEMA = "comparison/v1"
+DETECTOR = DetectorName("paired", "1")
+DOES_NOT_SHOW = ("NO_WEIGHTS_CLAIM", "NO_CAUSE_CLAIM")
+
+_REPORT = ReportOptions()
+
+Yardstick = Literal["any_rewrite", "added_word"]
+
+
+class CompareOptions(Record, frozen=True, kw_only=True):
+    """How a comparison is ruled."""
+
+    far: float = _REPORT.far
+    """The false-alarm rate, over all pairs together."""
+    tolerance: float = _REPORT.tolerance
+    """The share of responses that may differ."""
+    rho_target: float = 1.0
+    """SAME-PRODUCER needs the power to catch a change to this share of responses."""
+    seed: int = 0
+    """Seeds the relabellings."""
+
+    def check(self) -> None:
+        ReportOptions(far=self.far, tolerance=self.tolerance).check()
+        if not 0 < self.rho_target <= 1:
+            raise LimenError("--rho-target must be above 0 and at most 1")
+
+
+class Side(Record, frozen=True):
+    """One model's responses to one task."""
+
+    model: str
+    """The model's name."""
+    task: str
+    """The task's name."""
+    n_items: int
+    """Items on this side, paired or not."""
+    n_draws: int
+    """Draws of each item that were compared."""
+    unusable: Counted
+    """Responses to shared items that were empty or read as a failed request."""
+    responses_sha256: str
+    """Hash of the item ids and responses, whatever file they came in."""
+
+
+class PowerPoint(Record, frozen=True):
+    """The chance of catching a change to some of the items. It errs low."""
+
+    share: float
+    """The share of items changed."""
+    any_rewrite: float | None
+    """If their text changed in any way; null where responses do not repeat."""
+    added_word: float
+    """If their responses all gained one word."""
+
+
+class Example(Record, frozen=True):
+    """An item on which the sides differ most."""
+
+    item_id: str
+    """The item."""
+    reference: str | None = None
+    """Part of the reference's typical response; null unless text was asked for."""
+    suspect: str | None = None
+    """The suspect's."""
+
+
+class PairRuling(Record, frozen=True, kw_only=True):
+    """The comparison of one model on one task with its counterpart."""
+
+    verdict: Producer
+    """The outcome."""
+    reasons: tuple[str, ...]
+    """Why it is UNDETERMINED; each begins with a fixed code and a colon."""
+    reference: Side
+    """The side that is taken as known."""
+    suspect: Side
+    """The side in question."""
+    far: float
+    """This pair's part of the false-alarm rate."""
+    n_items: int
+    """Items that were compared."""
+    n_clusters: int
+    """Clusters among them."""
+    n_prompts_differ: int
+    """Items left out because their prompts differ."""
+    prompts_checked: bool
+    """Whether both sides record their prompts."""
+    p_value: float | None = None
+    """Chance of so large a difference if nothing beyond the tolerance changed."""
+    p_any_change: float | None = None
+    """The same with no tolerance."""
+    identical: Counted | None = None
+    """Pairs of responses to one item, one from each side, that are the same text."""
+    repeated: Counted | None = None
+    """The same within the steadier side."""
+    changed_share: float | None = None
+    """1 - identical / repeated; null where responses do not repeat."""
+    changed_share_ci95: Interval | None = None
+    """Its 95% interval."""
+    rho_min: float | None = None
+    """The smallest changed share that would be caught four times in five; null if none."""
+    rho_min_of: Yardstick | None = None
+    """The kind of change that it is stated for."""
+    power_curve: tuple[PowerPoint, ...] = ()
+    """Power by changed share."""
+    examples: tuple[Example, ...] = ()
+    """The most telling items first."""
+
+
+class Comparison(Record, frozen=True, kw_only=True):
+    """Whether one producer wrote both sides. It is also a line of the store."""
+
+    punchmark_schema: Literal["comparison/v1"] = "comparison/v1"
+    """The format's version."""
+    ruling_id: str = ""
+    """Content address of every other field."""
+    spec_version: str = SPEC_VERSION
+    """Version of the numbered rules."""
+    detector: DetectorName = DETECTOR
+    """The test, and its version."""
+    verdict: Producer
+    """SUBSTITUTED if any pair is; SAME-PRODUCER if every pair is."""
+    reasons: tuple[str, ...]
+    """Why it is UNDETERMINED; each begins with a fixed code and a colon."""
+    options: CompareOptions
+    """What was asked."""
+    p_value: float | None
+    """The smallest of the pairs' p-values, times their number."""
+    changed_share: float | None
+    """That pair's estimate of the share of responses that changed."""
+    changed_share_ci95: Interval | None
+    """Its 95% interval."""
+    rho_min: float | None
+    """The largest of the pairs' smallest catchable shares; null if any has none."""
+    pairs: tuple[PairRuling, ...]
+    """In order of the suspect's model and task."""
+    does_not_show: tuple[str, ...] = DOES_NOT_SHOW
+    """Claims that no ruling makes."""
+    supersedes: str | None = None
+    """An earlier ruling in the same store that this one replaces."""

@@ -1,0 +1,53 @@
+"""Whether two sides differ at all, and whether they differ by more than the tolerance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from limen.identity.paired.permutation import Null
+from limen.identity.paired.share import Matches
+from limen.stats.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One split of the draws, tested at `level`. Each p-value is worked out when first needed."""
+
+    matches: Matches
+    observed: Floats
+    null: Null
+    level: float
+    tolerance: float
+
+    @cached_property
+    def p_any_change(self) -> float:
+        """Exact if one producer wrote both sides."""
+        return self.null.p_value(self.observed, self.level)
+
+    @cached_property
+    def allowance(self) -> Floats:
+        """The most that the tolerated responses could add to each statistic."""
+        rows = self.matches.tolerated(self.tolerance) * self.matches.n_rows
+        return np.array([rows * rows, rows])
+
+    @cached_property
+    def p_value(self) -> float:
+        """The sides must differ, and the changed share or a statistic must pass the tolerance."""
+        if not self.allowance.any():
+            return self.p_any_change
+        by_statistics = self.null.p_value(self.observed - self.allowance, self.level)
+        by_share = self.matches.p_beyond(self.tolerance)
+        if by_statistics <= by_share:
+            return by_statistics
+        return max(by_share, self.p_any_change)
+
+    @property
+    def is_substituted(self) -> bool:
+        return self.p_value <= self.level
+
+    @property
+    def is_borderline(self) -> bool:
+        """Something changed, and the estimate is past the tolerance, though not surely."""
+        past = self.matches.can_estimate and self.matches.share > self.tolerance
+        return past and not self.is_substituted and self.p_any_change <= self.level

@@ -1,0 +1,193 @@
+"""Identity inside a report: each model's runs of one task, tested against each other."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from limen.document.run_identity import RunIdentity, RunTest, SameOutputs, without_text
+from limen.identity.paired import doubts
+from limen.identity.paired.changes import Search, search, smaller_or_later
+from limen.identity.paired.layout import Layout
+from limen.identity.paired.power import power_curve, smallest_caught
+from limen.identity.paired.responses import (
+    Codes,
+    Responses,
+    gather,
+    items_whose_prompts_differ,
+    spread_of_items,
+    with_slots,
+)
+from limen.identity.paired.twins import same_outputs
+from limen.stats.arrays import Flags, Ints
+
+MAX_RESPONSES = 12_000
+"""Read from each model. More would only resolve changes far below any useful tolerance."""
+MIN_SAMPLED_ITEMS = 100
+WINDOW, ANCHORS = 10, 3
+"""More runs than a window holds are tested in turns, each time beside the first few."""
+
+
+@dataclass(frozen=True)
+class _Test:
+    far: float
+    tolerance: float
+    seed: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class _Window:
+    runs: Ints
+    layout: Layout
+    first: Search
+    changed: Flags
+
+
+def audit_task(
+    frame: pl.DataFrame,
+    draw_order: Mapping[str, Sequence[str]],
+    *,
+    far: float,
+    tolerance: float,
+    seed: tuple[object, ...],
+) -> tuple[dict[str, RunIdentity], tuple[SameOutputs, ...]]:
+    """Every model's identity on one task, and the names that give the same outputs."""
+    parts = {str(key[0]): rows for key, rows in frame.partition_by("model", as_dict=True).items()}
+    identities = {model: without_text() for model in sorted({*parts, *draw_order})}
+    with_text = {m: parts[m] for m in sorted(parts) if parts[m]["text"].is_not_null().any()}
+    for model, rows in with_text.items():
+        identities[model] = _audit(rows, draw_order[model], _Test(far, tolerance, (*seed, model)))
+    return identities, same_outputs(with_text, draw_order, tolerance)
+
+
+def _audit(rows: pl.DataFrame, draws: Sequence[str], test: _Test) -> RunIdentity:
+    known = RunIdentity("UNDETERMINED", far=test.far, tolerance=test.tolerance)
+    if len(draws) < 2:
+        return replace(known, reason="one_run: there is no other run to compare with", n_runs=1)
+    differing = items_whose_prompts_differ(rows)
+    sample = rows.filter(~pl.col("item_id").is_in(differing.implode()))
+    sample = spread_of_items(sample, max(MAX_RESPONSES // len(draws), MIN_SAMPLED_ITEMS))
+    responses = gather(with_slots(sample, draws), len(draws))
+    codes = responses.codes
+    runs = _testable_runs(codes)
+    known = replace(
+        known,
+        n_runs=int((codes >= 0).any(axis=0).sum()),
+        n_items=int(((codes >= 0).sum(axis=1) > 1).sum()),
+        unusable=doubts.unusable(codes),
+    )
+    turns = _turns(runs)
+    each = _Test(test.far / max(len(turns), 1), test.tolerance, test.seed)
+    windows = [_examine(responses, turn, each) for turn in turns]
+    if windows:
+        best = min(windows, key=lambda window: window.first.p_value)
+        p_value = min(1.0, best.first.p_value * len(windows))
+        known = replace(known, p_value=p_value, strongest=_run_test(best, draws))
+    if any(window.first.found_change for window in windows):
+        return _substituted(known, _changed(windows, runs), [draws[run] for run in runs], rows)
+    reasons = _doubts(responses, draws, runs, windows, has_prompts=_has_prompts(rows))
+    reason = next(doubts.about_prompts(len(differing)), None) or next(reasons, None)
+    return replace(known, verdict="UNDETERMINED" if reason else "SAME-PRODUCER", reason=reason)
+
+
+def _has_prompts(rows: pl.DataFrame) -> bool:
+    return "prompt_sha256" in rows.columns and not rows["prompt_sha256"].has_nulls()
+
+
+def _testable_runs(codes: Codes) -> Ints:
+    """Leave out the emptiest runs, if they would cost each window three quarters of its items."""
+    usable = codes >= 0
+    fullest = np.argsort(-usable.sum(axis=0), kind="stable")
+    needed = max(int(usable[:, fullest[:2]].all(axis=1).sum()) / 4, 1)
+    for count in range(int((usable.sum(axis=0) >= needed).sum()), 1, -1):
+        runs = np.sort(fullest[:count])
+        if all(usable[:, turn].all(axis=1).sum() >= needed for turn in _turns(runs)):
+            return runs
+    return fullest[:0]
+
+
+def _turns(runs: Ints) -> list[Ints]:
+    if len(runs) <= WINDOW:
+        return [runs] if len(runs) else []
+    later = np.array_split(runs[ANCHORS:], -(-(len(runs) - ANCHORS) // (WINDOW - ANCHORS)))
+    return [np.concatenate([runs[:ANCHORS], part]) for part in later]
+
+
+def _examine(responses: Responses, runs: Ints, test: _Test) -> _Window:
+    """Set aside the runs that differ, and test the rest again, until they agree."""
+    codes = responses.codes[:, runs]
+    item = np.flatnonzero((codes >= 0).all(axis=1))
+    changed = np.zeros(len(runs), bool)
+    searches: list[tuple[Layout, Search]] = []
+    while (~changed).sum() > 1 and (not searches or searches[-1][1].found_change):
+        rest = np.flatnonzero(~changed)
+        layout = Layout(codes[np.ix_(item, rest)], len(rest) - 1, item, responses.cluster[item])
+        seed = (*test.seed, *runs[rest].tolist())
+        found = search(layout, responses.sketches, test.far, test.tolerance, seed)
+        searches.append((layout, found))
+        changed[rest[found.strongest.is_suspect]] = found.found_change
+    return _Window(runs, *searches[0], changed)
+
+
+def _changed(windows: list[_Window], runs: Ints) -> Flags:
+    if len(windows) == 1 and 2 * windows[0].changed.sum() != len(runs):
+        return windows[0].changed
+    differs = np.zeros(len(runs), bool)
+    for window in windows:
+        anchors_changed = 2 * window.changed[:ANCHORS].sum() > ANCHORS
+        differs[np.searchsorted(runs, window.runs)] |= window.changed ^ anchors_changed
+    return smaller_or_later(differs) if not differs.all() else np.arange(len(runs)) >= ANCHORS
+
+
+def _substituted(
+    known: RunIdentity, changed: Flags, draws: Sequence[str], rows: pl.DataFrame
+) -> RunIdentity:
+    began = draws[int(np.argmax(changed != changed[0]))]
+    return replace(
+        known,
+        verdict="SUBSTITUTED",
+        changed_draws=tuple(draw for draw, flag in zip(draws, changed, strict=True) if flag),
+        change_began_draw=began,
+        change_began_at=_started(rows.filter(pl.col("draw_id") == began)),
+    )
+
+
+def _started(rows: pl.DataFrame) -> str | None:
+    if "instant" not in rows.columns or not rows["instant"].is_not_null().any():
+        return None
+    since_1970 = timedelta(microseconds=rows.select(pl.min("instant")).item())
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + since_1970
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _run_test(window: _Window, draws: Sequence[str]) -> RunTest:
+    trial = window.first.strongest
+    tested, against = (
+        tuple(draws[run] for run in window.runs[side])
+        for side in (trial.is_suspect, ~trial.is_suspect)
+    )
+    return RunTest(tested, against, trial.evidence.p_value, *trial.evidence.matches.estimate())
+
+
+def _doubts(
+    responses: Responses,
+    draws: Sequence[str],
+    runs: Ints,
+    windows: list[_Window],
+    has_prompts: bool,
+) -> Iterator[str]:
+    yield from doubts.about_text(responses, responses.codes, "these runs")
+    if untested := np.setdiff1d(np.arange(len(draws)), runs).tolist():
+        names = ", ".join(draws[run] for run in untested[:5]) + ", ..." * (len(untested) > 5)
+        yield f"runs_left_out: these share too few answered items with the others: {names}"
+    for window in windows:
+        yield from doubts.about_size(window.layout)
+        for trial in window.first.trials:
+            yield from doubts.about_tolerance(trial.evidence)
+        last = window.first.trials[0].evidence
+        yield from doubts.about_one_draw(last, window.layout, responses.sketches, has_prompts)
+        curve = power_curve(last, window.layout, responses.sketches)
+        yield from doubts.about_power(smallest_caught(curve)[0], 1)

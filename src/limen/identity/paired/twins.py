@@ -1,0 +1,78 @@
+"""Names on one task that give the same outputs, judged by exact matches."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from limen.document.run_identity import SameOutputs
+from limen.identity.paired.layout import lay_out
+from limen.identity.paired.responses import Codes, Responses, gather, spread_of_items, with_slots
+from limen.identity.paired.share import Matches, count_matches
+
+ITEMS, DRAWS = 400, 4
+"""Read from each name."""
+MIN_TELLING_ITEMS = 10
+TELLING_LENGTH = 20
+"""Any two good models share short right answers, so only long or wrong ones are evidence."""
+MAX_PLAUSIBLE_SHARE = 0.5
+"""The changed share's interval must end below this."""
+
+
+def same_outputs(
+    models: Mapping[str, pl.DataFrame], draw_order: Mapping[str, Sequence[str]], tolerance: float
+) -> tuple[SameOutputs, ...]:
+    if len(models) < 2:
+        return ()
+    names = sorted(models)
+    items = pl.concat([rows.select("item_id").unique() for rows in models.values()])
+    chosen = pl.col("item_id").is_in(spread_of_items(items, ITEMS)["item_id"].unique().implode())
+    rows = pl.concat(
+        with_slots(models[name].filter(chosen), draw_order[name][:DRAWS], DRAWS * position)
+        for position, name in enumerate(names)
+    )
+    responses = gather(rows, DRAWS * len(names))
+    codes = responses.codes.reshape(-1, len(names), DRAWS)
+    telling = np.where(_is_telling(responses, rows).reshape(codes.shape), codes, -1)
+    found = []
+    for a, b in _candidates(telling):
+        layout = lay_out(codes[:, a], codes[:, b], responses.cluster)
+        matches = count_matches(layout)
+        if _agree(matches, tolerance) and not responses.are_one_message(layout.codes):
+            figures = matches.identical, matches.repeated.rate, layout.n_items
+            found.append(SameOutputs(names[a], names[b], *figures))
+    return tuple(found)
+
+
+def _is_telling(responses: Responses, rows: pl.DataFrame) -> Codes:
+    telling = np.zeros_like(responses.codes)
+    is_long, is_wrong = pl.col("text").str.len_chars() >= TELLING_LENGTH, pl.col("verdict") == 0
+    flags = rows.select((is_long | is_wrong).fill_null(False)).to_series()
+    telling[responses.item_of_row, rows["slot"].to_numpy()] = flags.to_numpy()
+    return telling
+
+
+def _candidates(telling: Codes) -> list[tuple[int, int]]:
+    """Pairs that share a telling response on enough items, and on a third of those they could."""
+    pairs = []
+    has_any = telling.max(axis=2) >= 0
+    for a in range(telling.shape[1] - 1):
+        later = telling[:, a + 1 :]
+        shared = np.zeros(later.shape, bool)
+        for own in telling[:, a].T:
+            shared |= (later == own[:, None, None]) & (own >= 0)[:, None, None]
+        counts = shared.any(axis=2).sum(axis=0)
+        possible = (has_any[:, a + 1 :] & has_any[:, a, None]).sum(axis=0)
+        enough = (counts >= MIN_TELLING_ITEMS) & (3 * counts >= possible)
+        pairs += [(a, a + 1 + b) for b in np.flatnonzero(enough).tolist()]
+    return pairs
+
+
+def _agree(matches: Matches, tolerance: float) -> bool:
+    """The names match each other about as often as either matches itself."""
+    if not matches.own_pairs:
+        return (matches.identical.rate or 0) >= 1 - tolerance
+    share, interval = matches.estimate()
+    if share is None or interval is None:  # neither repeats itself, so only a copy matches
+        return (matches.identical.rate or 0) >= (matches.repeated.rate or 0)
+    return interval.lo <= tolerance and interval.hi < MAX_PLAUSIBLE_SHARE
