@@ -1,1 +1,50 @@
 """Audit evaluation logs: is this gap real, and was it the same model?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from limen.core.errors import LimenError
+from limen.core.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from limen.api.loading import load
+    from limen.api.planning import plan
+    from limen.api.report import Report
+    from limen.api.reporting import build_report
+    from limen.document.gating import GateOptions, GateResult
+    from limen.document.options import ReportOptions
+    from limen.gate.evaluate import evaluate_gate
+
+# Each name is imported on first use, so that the gate starts without NumPy.
+_HOMES = {
+    "GateOptions": "document.gating",
+    "GateResult": "document.gating",
+    "Report": "api.report",
+    "ReportOptions": "document.options",
+    "build_report": "api.reporting",
+    "evaluate_gate": "gate.evaluate",
+    "load": "api.loading",
+    "plan": "api.planning",
+}
+__all__ = [
+    "GateOptions",
+    "GateResult",
+    "LimenError",
+    "Report",
+    "ReportOptions",
+    "__version__",
+    "build_report",
+    "evaluate_gate",
+    "load",
+    "plan",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'limen' has no attribute {name!r}")
+    return getattr(import_module(f"limen.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,11 +2,21 @@
 
 import click
 
-from limen.cli.common import SETTINGS, Program
-from limen.core.version import VERSION
+from limen.cli.common import SETTINGS, Program, env_command, spec_group
+from limen.cli.gate import gate
+from limen.cli.plan import plan
+from limen.cli.report import report
+from limen.cli.synth import synth
+from limen.cli.table import table
+from limen.core.version import SPEC_VERSION, VERSION
 
 
 @click.group(cls=Program, context_settings=SETTINGS)
 @click.version_option(VERSION, prog_name="limen", message="%(prog)s %(version)s")
 def main() -> None:
     """Is this gap real? Audit the evaluation logs that you already have."""
+
+
+spec = spec_group("limen", SPEC_VERSION)
+for command in (report, gate, plan, table, synth, spec, env_command("limen", SPEC_VERSION)):
+    main.add_command(command)

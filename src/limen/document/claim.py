@@ -118,6 +118,23 @@ class Claim(Record, frozen=True):
     """What would resolve a true gap of size `delta`; null for RESOLVED and INCOMPLETE."""
 
 
+class PairPlan(Record, frozen=True):
+    """One answer of `limen plan`."""
+
+    task: str
+    """The task or group."""
+    model_a: str
+    """The name that sorts first."""
+    model_b: str
+    """The other."""
+    graded: bool
+    """Whether the gap is in graded score units."""
+    claim: Claim
+    """Where the pair stands now."""
+    plan: Plan
+    """What would resolve it."""
+
+
 class MovedItem(Record, frozen=True):
     """An item on which two models differ."""
 

@@ -34,7 +34,6 @@ from limen.document.variance import ModelVariance, TaskVariance
 
 Schema = Literal["report/v1", "report/v2", "report/v3"]
 SCHEMA: Schema = "report/v3"
-SPEC_VERSION = "2.0.0"
 
 
 class Ruling(Record, frozen=True, kw_only=True):

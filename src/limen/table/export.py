@@ -26,8 +26,12 @@ def table_kind(path: Path) -> str:
 
 
 def write_table(draws: Draws, path: Path) -> None:
-    kind = table_kind(path)
     rows = draws.frame.drop("instant", strict=False).cast({pl.selectors.enum(): pl.String})
+    write_file(path, table_bytes(rows, path))
+
+
+def table_bytes(rows: pl.DataFrame, path: Path) -> bytes:
+    kind = table_kind(path)
     buffer = io.BytesIO()
     if kind == ".parquet":
         rows.write_parquet(buffer)
@@ -36,7 +40,7 @@ def write_table(draws: Draws, path: Path) -> None:
     else:
         _for_spreadsheets(rows).write_csv(buffer, separator="," if kind == ".csv" else "\t")
     data = buffer.getvalue()
-    write_file(path, gzip.compress(data, 6, mtime=0) if path.suffix.lower() == ".gz" else data)
+    return gzip.compress(data, 6, mtime=0) if path.suffix.lower() == ".gz" else data
 
 
 def _for_spreadsheets(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from limen.core import limits
 from limen.core.errors import LimenError
-from limen.table.draws import LABEL_PREFIX
+from limen.table.draws import LABEL_PREFIX, sorted_enum
 
 UNDATED = 2**63 - 1
 _FEWER = "Split the input, and report on the parts."
@@ -68,6 +68,14 @@ class TaskMatrix:
 
     def with_errors_failed(self) -> "TaskMatrix":
         return replace(self, values=np.where(self.errored, self.scale[0], self.values))
+
+    def frame_by_run(self) -> pl.DataFrame:
+        """`frame`, with each draw id replaced by its name in `run_ids`."""
+        model, _, slot = np.nonzero(self.rows >= 0)
+        names = pl.Series("draw_id", [name for own in self.run_ids for name in own])
+        place = np.empty(len(self.frame), np.int64)
+        place[self.rows[self.rows >= 0]] = np.cumsum([0, *map(len, self.run_ids)])[model] + slot
+        return self.frame.with_columns(sorted_enum(names).gather(place))
 
     def by_item(self, column: str) -> tuple[list[str], NDArray[Any]]:
         """A column's sorted values, and each item's place among them; -1 where it has none."""

@@ -1,0 +1,161 @@
+"""From draws to the typed report. Each task is one job, so any executor can run them."""
+
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+from msgspec.structs import replace
+
+from limen.core import limits
+from limen.core.errors import LimenError
+from limen.core.version import SPEC_VERSION
+from limen.document.options import ReportOptions
+from limen.document.report import SCHEMA, Census, LowK, ReportDocument, Rulings
+from limen.document.run_identity import without_text
+from limen.document.scope import SCOPE
+from limen.noise.groups import as_one_task, group_ruling
+from limen.noise.runs import runs_of
+from limen.noise.task import Identities, cell_census, task_rulings
+from limen.table.digest import dataset_digest
+from limen.table.draws import LABEL_PREFIX, Draws
+from limen.table.matrix import TaskMatrix, has_integer_draw_ids, task_matrix
+
+
+class _Part(NamedTuple):
+    rulings: Rulings
+    cells: int = 0
+    low_k: tuple[LowK, ...] = ()
+    errored: int = 0
+
+
+class _Settings(NamedTuple):
+    options: ReportOptions
+    version: str
+    integer_draw_ids: bool
+
+
+def analyse(
+    draws: Draws, rulings_version: str, options: ReportOptions, executor: Executor
+) -> ReportDocument:
+    options = _checked(draws, rulings_version, options)
+    frame = draws.frame
+    settings = _Settings(options, rulings_version, has_integer_draw_ids(frame))
+    jobs = [executor.submit(job) for job in _jobs(frame, settings)]
+    try:
+        digest = dataset_digest(frame)
+        parts = [job.result() for job in jobs]
+    finally:
+        for job in jobs:
+            job.cancel()
+    kinds = Rulings.__struct_fields__
+    return ReportDocument(
+        limen_schema=SCHEMA,
+        rulings_version=rulings_version,
+        spec_version=SPEC_VERSION,
+        dataset_digest=digest,
+        options=options,
+        n=Census(
+            models=tuple(frame["model"].unique().sort()),
+            tasks=tuple(frame["task"].unique().sort()),
+            cells=sum(part.cells for part in parts),
+            excluded_low_k=tuple(
+                sorted((low for p in parts for low in p.low_k), key=lambda x: (x.model, x.task))
+            ),
+            draws=len(frame),
+            errored=sum(part.errored for part in parts),
+        ),
+        scope=SCOPE,
+        rulings=Rulings(
+            *(tuple(one for p in parts for one in getattr(p.rulings, kind)) for kind in kinds)
+        ),
+        grading=draws.grading,
+    )
+
+
+def _checked(draws: Draws, rulings_version: str, options: ReportOptions) -> ReportOptions:
+    options.check()
+    if not re.fullmatch(r"[\w.+-]{1,64}", rulings_version, re.ASCII):
+        raise LimenError("--rulings-version may hold only letters, digits and . _ + -")
+    models = draws.frame.group_by("task").agg(pl.col("model").n_unique())["model"].cast(pl.Int64)
+    pairs = int((models * (models - 1) // 2).sum())
+    limits.check_limit("pairs", pairs, limits.PAIRS, "Report on fewer tasks or models at a time.")
+
+    def label(flag: str, typed: str) -> str:
+        key = (
+            typed.lower()
+            if typed.lower() in draws.label_keys
+            else typed.lower().removeprefix(LABEL_PREFIX)
+        )
+        if key not in draws.label_keys:
+            known = ", ".join(draws.label_keys) or "none"
+            remedy = f"Labels found: {known}. Make one of a column with --column label_KEY=NAME."
+            raise LimenError(f"{flag} names '{typed}', which is not a label", remedy)
+        return key
+
+    return replace(
+        options,
+        stratify_by=tuple(sorted({label("--stratify-by", key) for key in options.stratify_by})),
+        cluster_by=label("--cluster-by", options.cluster_by) if options.cluster_by else None,
+    )
+
+
+def _jobs(frame: pl.DataFrame, settings: _Settings) -> Iterator[Callable[[], _Part]]:
+    for task, rows in _split(frame, "task"):
+        yield partial(_task, task, rows, settings)
+    if "task_group" not in frame.columns:
+        return
+    tasks = set(frame["task"].unique())
+    for group, rows in _split(frame.drop("text", strict=False), "task_group"):
+        if rows["task"].n_unique() > 1:
+            # The gate selects both by name, so a group must not take a task's.
+            name = f"{group} (group)" if group in tasks else group
+            yield partial(_group, name, rows, settings)
+
+
+def _split(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
+    if frame[column].n_unique() == 1:  # spares a copy of the table
+        return [(frame[column][0], frame)]
+    parts = frame.partition_by(column, as_dict=True)
+    return sorted((str(key[0]), rows) for key, rows in parts.items() if key[0] is not None)
+
+
+def _matrix(name: str, rows: pl.DataFrame, settings: _Settings) -> TaskMatrix:
+    matrix = task_matrix(name, rows, settings.integer_draw_ids)
+    return matrix.with_errors_failed() if settings.options.errors == "fail" else matrix
+
+
+def _task(task: str, rows: pl.DataFrame, settings: _Settings) -> _Part:
+    matrix, options, seed = (
+        _matrix(task, rows, settings),
+        settings.options,
+        (settings.version, task),
+    )
+    rulings = task_rulings(matrix, _identities(matrix, options, seed), options, seed)
+    cells, low_k = cell_census(matrix, options.min_k)
+    return _Part(rulings, cells, tuple(low_k), int(matrix.errored.sum()))
+
+
+def _group(group: str, rows: pl.DataFrame, settings: _Settings) -> _Part:
+    matrix = _matrix(group, as_one_task(rows, settings.options), settings)
+    ruling = group_ruling(matrix, tuple(rows["task"].unique().sort()), settings.options)
+    return _Part(Rulings((), (), (), group=(ruling,)))
+
+
+def _identities(matrix: TaskMatrix, options: ReportOptions, seed: tuple[object, ...]) -> Identities:
+    if not matrix.has("text"):
+        return Identities(dict.fromkeys(matrix.models, without_text()))
+    from limen.identity.paired.runs import audit_task
+
+    order = {
+        name: [run.draw_id for run in runs_of(matrix, model)]
+        for model, name in enumerate(matrix.models)
+    }
+    rows = matrix.frame_by_run()
+    if options.cluster_by:
+        rows = rows.with_columns(cluster=LABEL_PREFIX + options.cluster_by)
+    return Identities(
+        *audit_task(rows, order, far=options.far, tolerance=options.tolerance, seed=seed)
+    )

@@ -1,0 +1,36 @@
+"""Build a report."""
+
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
+from typing import Any
+
+from limen.api.analysis import analyse
+from limen.api.loading import load
+from limen.api.report import Report
+from limen.document.options import ReportOptions
+from limen.document.sealing import seal
+from limen.table.draws import Draws
+
+
+def build_report(
+    draws: Draws | Any,
+    *,
+    rulings_version: str = "adhoc",
+    options: ReportOptions | None = None,
+    executor: Executor | None = None,
+) -> Report:
+    """Audit what `load` returned, or anything that `load` reads.
+
+    Args:
+        rulings_version: a name that goes into every ruling's id and seed.
+        options: how the report is computed.
+        executor: where each task is analysed. The report's bytes do not depend on it.
+
+    Raises:
+        LimenError: for input or options that cannot be used as they stand.
+    """
+    if not isinstance(draws, Draws):
+        draws = load(draws, executor=executor)
+    with nullcontext(executor) if executor else ThreadPoolExecutor(1) as pool:
+        document = analyse(draws, rulings_version, options or ReportOptions(), pool)
+    return Report(seal(document), draws.account)

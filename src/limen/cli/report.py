@@ -1,0 +1,73 @@
+"""`limen report`."""
+
+import sys
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from limen.cli.inputs import InputOptions, input_options, read_inputs
+from limen.document.options import Errors, Ragged, ReportOptions
+
+_DEFAULTS = ReportOptions()
+
+
+def _option(flag: str, text: str, **settings: Any) -> Any:
+    default = getattr(_DEFAULTS, flag.removeprefix("--").replace("-", "_"))
+    return click.option(flag, default=default, show_default=bool(default), help=text, **settings)
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True)
+@click.option(
+    "--out",
+    default="limen-report",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="The folder to write.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print report.json in place of the summary.")
+@input_options
+@_option("--errors", "What an errored draw counts as.", type=click.Choice(get_args(Errors)))
+@_option("--shared-items", "Ignore items that only one model of a pair ran.", is_flag=True)
+@_option("--cluster-by", "The label that groups related items.", metavar="LABEL")
+@_option("--ragged", "What to do with unequal draws.", type=click.Choice(get_args(Ragged)))
+@_option("--min-k", "The fewest draws with which an item enters the rerun sections.")
+@_option(
+    "--stratify-by", "Audit each value of a label. Repeatable.", multiple=True, metavar="LABEL"
+)
+@_option("--stratum-floor", "The fewest items for a stratum's audit.")
+@_option("--stratum-replicates", "Replicates inside a stratum.")
+@_option("--replicates", "Replicates for the selection nulls and variance components.")
+@_option("--max-splits", "The most half-splits tried.")
+@_option("--bootstrap", "Recorded only: the gaps' bootstrap intervals are exact.")
+@_option(
+    "--assume-index-is-collection-order",
+    "Let draw order stand in for missing timestamps. Drift can then fail, but not pass.",
+    is_flag=True,
+)
+@_option("--far", "False-alarm rate of the test that one producer wrote a model's runs.")
+@_option("--tolerance", "The share of responses that may differ in that test.")
+@click.option(
+    "--rulings-version", default="adhoc", show_default=True, help="A name for the rulings' ids."
+)
+def report(
+    inputs: tuple[str, ...],
+    out: Path,
+    as_json: bool,
+    reading: InputOptions,
+    rulings_version: str,
+    **choices: Any,
+) -> None:
+    """Audit logs or tables: files, folders or URLs."""
+    options = ReportOptions(**choices)
+    options.check()
+    from limen.api.reporting import build_report
+    from limen.readers.remote import is_url, shown
+
+    made = build_report(
+        read_inputs(inputs, reading), rulings_version=rulings_version, options=options
+    )
+    made.write(out, [shown(word) if is_url(word) else word for word in sys.argv[1:]])
+    if as_json:
+        click.echo(made.to_json(), nl=False)

@@ -1,0 +1,59 @@
+"""A report's pairs, of tasks and of groups alike, and the way users name them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from limen.document.claim import Claim
+from limen.document.report import ModelRuling, PairRuling, ReportDocument
+
+
+class Pair(NamedTuple):
+    task: str
+    """Or the group."""
+    model_a: str
+    model_b: str
+    claim: Claim | None
+    """None in a report/v1 or report/v2."""
+    graded: bool
+    ruling: PairRuling | None
+    """None for a group."""
+    models: Sequence[ModelRuling]
+    """Both models' rulings, on the task or on each of the group's."""
+
+
+def pairs_of(report: ReportDocument) -> list[Pair]:
+    rulings = report.rulings
+    graded = {one.scope_key.task for one in rulings.task if one.graded}
+    own: dict[tuple[str, str], list[ModelRuling]] = defaultdict(list)
+    for one in rulings.mt:
+        own[one.scope_key.task, one.scope_key.model].append(one)
+
+    def pair(
+        name: str, tasks: Sequence[str], a: str, b: str, claim: Claim | None, of: PairRuling | None
+    ) -> Pair:
+        models = [one for model in (a, b) for task in tasks for one in own[task, model]]
+        return Pair(name, a, b, claim, not graded.isdisjoint(tasks), of, models)
+
+    return [
+        pair(p.scope_key.task, [p.scope_key.task], p.model_a, p.model_b, p.claim, p)
+        for p in rulings.pair
+    ] + [
+        pair(group.group, group.tasks, p.model_a, p.model_b, p.claim, None)
+        for group in rulings.group
+        for p in group.pairs
+    ]
+
+
+def named(pairs: Sequence[Pair], typed: str, operator: str) -> Iterator[tuple[Pair, int]]:
+    """The pairs that `task:X>Y` or `X>Y` spells, with 1 if X is model A and -1 if it is B.
+
+    The text is matched against the report's names, never split, so a name may hold any character.
+    """
+    for pair in pairs:
+        prefixes = (f"{pair.task}:", f"{pair.task}: ", *[""] * (pair.ruling is not None))
+        for way in (1, -1):
+            first, second = (pair.model_a, pair.model_b)[::way]
+            forms = (f"{first}{operator}{second}", f"{first} {operator} {second}")
+            if any(typed == prefix + form for prefix in prefixes for form in forms):
+                yield pair, way

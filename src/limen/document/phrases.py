@@ -1,0 +1,91 @@
+"""The words for a claim, shared by the gate and the pages. Names in them are not yet escaped."""
+
+from limen.core.text import plural
+from limen.document.base import Interval
+from limen.document.claim import Claim, Design, Plan
+
+BOUNDARY = "A verdict judges the measurement. It never says that the other model is better."
+
+
+def amount(value: float, graded: bool, signed: bool = False) -> str:
+    """A score or gap: in points for verdicts, in its own units for graded scores."""
+    sign = "+" if signed else ""
+    if graded:
+        return f"{value + 0.0:{sign},.{3 if abs(value) < 100 else 0}f}"
+    return f"{100 * value + 0.0:{sign}.{2 if 0 < abs(value) < 0.001 else 1}f}"
+
+
+def size(value: float, graded: bool) -> str:
+    return amount(abs(value), graded) + ("" if graded else " points")
+
+
+def between(interval: Interval, graded: bool, way: int = 1) -> str:
+    """An interval of gaps; `way` is -1 to see it from B's side."""
+    lo, hi = sorted((way * interval.lo, way * interval.hi))
+    return f"{amount(lo, graded, True)} to {amount(hi, graded, True)}"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def finding(model_a: str, model_b: str, claim: Claim, graded: bool) -> str:
+    """Who leads, by how much, and how surely."""
+    if claim.delta is None:
+        return f"{model_a} and {model_b} have no scored item in common"
+    way = -1 if claim.delta < 0 else 1
+    ahead, behind = (model_a, model_b)[::way]
+    lead = f"leads {behind} by {size(claim.delta, graded)}" if claim.delta else f"ties {behind}"
+    interval = f"95% interval {between(claim.ci95, graded, way)}, " if claim.ci95 else ""
+    adjusted = f" adjusted for {claim.n_pairs:,} pairs" if claim.n_pairs > 1 else ""
+    return f"{ahead} {lead} ({interval}{p_value(claim.p_adjusted)}{adjusted})"
+
+
+def meaning(claim: Claim) -> str:
+    if claim.verdict == "RESOLVED":
+        if claim.p_these_items is None:
+            return "the gap clears item noise; with a single run, rerun noise is not fully known"
+        return "the gap clears item and run noise"
+    return {
+        "THESE-ITEMS-ONLY": "the gap repeats on these items, but new items could reverse it",
+        "UNRESOLVED": "the gap is within noise",
+        "INCOMPLETE": "what is missing could decide it",
+    }[claim.verdict]
+
+
+def next_step(model_a: str, model_b: str, claim: Claim, graded: bool) -> str | None:
+    """What would settle a claim that is not RESOLVED."""
+    if claim.verdict == "INCOMPLETE":
+        return _fill_in(model_a, model_b, claim)
+    return advice(claim.plan, graded) if claim.plan else None
+
+
+def advice(plan: Plan, graded: bool) -> str:
+    if plan.gap is None or plan.power is None:
+        return f"No plan: {plan.reason}."
+    goal = f"a true gap of {size(plan.gap, graded)}"
+    if plan.cheapest is None:
+        return f"No evaluation of a workable size would resolve {goal}."
+    if not plan.cheapest.extra_draws:
+        return f"This size would usually resolve {goal}; the true gap may be smaller."
+    reruns = " Reruns alone cannot." if plan.more_runs is None else ""
+    return f"To resolve {goal} at {plan.power:.0%} power, add {additions(plan.cheapest)}.{reruns}"
+
+
+def additions(design: Design) -> str:
+    parts = [plural(design.extra_items, "item")] * bool(design.extra_items)
+    parts += [plural(design.extra_runs, "run")] * bool(design.extra_runs)
+    return " and ".join(parts) or "nothing"
+
+
+def _fill_in(model_a: str, model_b: str, claim: Claim) -> str:
+    lost = claim.missing
+    if lost is None or claim.delta is None:
+        return "Run both models on the same items, with the same item ids."
+    sides = ((model_a, lost.items_a, lost.errored_a), (model_b, lost.items_b, lost.errored_b))
+    gaps = [
+        f"{name} lacks {plural(items.count, 'item')}" for name, items, _ in sides if items.count
+    ]
+    errors = [f"{name} has {plural(e.count, 'errored draw')}" for name, _, e in sides if e.count]
+    flags = ["--shared-items"] * bool(gaps) + ["--errors fail"] * bool(errors)
+    return f"{'; '.join(gaps + errors)}. Run those, or report again with {' or '.join(flags)}."

@@ -1,0 +1,87 @@
+"""The gate: a report and a policy in, an exit code out."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from limen.core.errors import Exit
+from limen.core.text import plural, printable
+from limen.document.gating import Check, GateOptions, GateResult, Outcome, PairVerdict
+from limen.document.phrases import BOUNDARY
+from limen.document.sealing import ReportSource, open_report
+from limen.gate import claim_checks, rerun_checks
+from limen.gate.selection import Selected, select
+
+_EXITS = {"PASS": Exit.HOLDS, "FAIL": Exit.FAILS, "UNEVALUABLE": Exit.UNEVALUABLE}
+
+
+def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> GateResult:
+    """Judge a report, given as its file, its folder, its parsed JSON or a `Report`.
+
+    Raises:
+        LimenError: if the report is damaged or was edited, or an option makes no sense.
+    """
+    options = options or GateOptions()
+    options.check()
+    selected, unmatched = select(open_report(report), options)
+    verdicts = [_judged(one, options) for one in selected]
+    overall = _worst([check for one in verdicts for check in one.checks])
+    if unmatched and overall == "PASS":
+        overall = "UNEVALUABLE"
+    failures = [
+        f"{_title(one)}: {check.name}: {check.outcome}: {check.detail}"
+        for one in verdicts
+        for check in one.checks
+        if check.outcome != "PASS"
+    ]
+    return GateResult(
+        exit_code=int(_EXITS[overall]),
+        lines=tuple(map(printable, _lines(verdicts, unmatched, overall))),
+        pair_verdicts=tuple(verdicts),
+        failures=tuple(map(printable, (*failures, *unmatched))),
+        unmatched=tuple(unmatched),
+    )
+
+
+def _judged(selected: Selected, options: GateOptions) -> PairVerdict:
+    pair = selected.pair
+    asked = list(rerun_checks.requested(pair, options))
+    only_guarded = selected.candidates and not selected.leaders
+    by_default = options.require_resolved or not (asked or only_guarded)
+    checks = (
+        *claim_checks.always(pair),
+        *(claim_checks.direction(pair, way) for way in selected.leaders),
+        *(claim_checks.resolved(pair) if by_default else ()),
+        *(claim_checks.no_regression(pair, way, options.margin) for way in selected.candidates),
+        *asked,
+    )
+    return PairVerdict(pair.task, pair.model_a, pair.model_b, checks, _worst(checks))
+
+
+def _worst(checks: Sequence[Check]) -> Outcome:
+    """A failure outranks what cannot be evaluated, unless missing data could have caused it."""
+    outcomes = {check.outcome for check in checks}
+    if "FAIL" in outcomes and all(check.name != claim_checks.COMPLETE for check in checks):
+        return "FAIL"
+    return "PASS" if outcomes == {"PASS"} else "UNEVALUABLE"
+
+
+def _title(one: PairVerdict) -> str:
+    return f"{one.task}: {one.model_a} vs {one.model_b}"
+
+
+def _lines(
+    verdicts: Sequence[PairVerdict], unmatched: Iterable[str], overall: Outcome
+) -> Iterator[str]:
+    for one in verdicts:
+        yield f"PAIR {_title(one)}"
+        yield from (f"  check {name}: {outcome}  {detail}" for name, outcome, detail in one.checks)
+        yield from (f"  VERDICT: {one.verdict}", "")
+    for message in unmatched:
+        yield from (f"UNEVALUABLE: {message}", "")
+    tally = Counter(one.verdict for one in verdicts)
+    if tally["FAIL"]:
+        yield BOUNDARY
+    yield (
+        f"OVERALL: {overall} ({tally['FAIL']} of {plural(len(verdicts), 'pair')} failed; "
+        f"{tally['UNEVALUABLE']} unevaluable)   exit {int(_EXITS[overall])}"
+    )
