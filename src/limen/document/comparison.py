@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from limen.core.errors import LimenError
+from limen.document.addressed import addressed
 from limen.document.base import Counted, Interval, Producer, Record
 from limen.document.options import ReportOptions
 from limen.document.ruling import SPEC_VERSION, DetectorName
@@ -147,3 +150,14 @@ class Comparison(Record, frozen=True, kw_only=True):
     """Claims that no ruling makes."""
     supersedes: str | None = None
     """An earlier ruling in the same store that this one replaces."""
+
+
+def sealed(ruling: Comparison, with_text: bool) -> Comparison:
+    """The ruling as it is shared: with its id, and without responses unless they were asked for."""
+    if not with_text:
+        pairs = tuple(
+            replace(pair, examples=tuple(Example(example.item_id) for example in pair.examples))
+            for pair in ruling.pairs
+        )
+        ruling = replace(ruling, pairs=pairs)
+    return addressed(ruling, "pmk-r", "ruling_id")

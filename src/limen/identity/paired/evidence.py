@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from limen.identity.paired.layout import Layout
 from limen.identity.paired.permutation import Null
-from limen.identity.paired.share import Matches
+from limen.identity.paired.share import Matches, count_matches
+from limen.identity.paired.sketch import Sketches
+from limen.identity.paired.statistics import block_sums
 from limen.stats.arrays import Floats
 
 
@@ -51,3 +54,11 @@ class Evidence:
         """Something changed, and the estimate is past the tolerance, though not surely."""
         past = self.matches.can_estimate and self.matches.share > self.tolerance
         return past and not self.is_substituted and self.p_any_change <= self.level
+
+
+def weigh(
+    layout: Layout, sketches: Sketches, level: float, tolerance: float, seed: tuple[object, ...]
+) -> Evidence:
+    sums = block_sums(layout, sketches)
+    observed, null = sums.observed(layout.is_suspect), Null(sums, layout.n_suspect, seed)
+    return Evidence(count_matches(layout), observed, null, level, tolerance)

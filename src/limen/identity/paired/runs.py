@@ -17,6 +17,7 @@ from limen.identity.paired.responses import (
     Codes,
     Responses,
     gather,
+    has_prompts,
     items_whose_prompts_differ,
     spread_of_items,
     with_slots,
@@ -88,13 +89,9 @@ def _audit(rows: pl.DataFrame, draws: Sequence[str], test: _Test) -> RunIdentity
         known = replace(known, p_value=p_value, strongest=_run_test(best, draws))
     if any(window.first.found_change for window in windows):
         return _substituted(known, _changed(windows, runs), [draws[run] for run in runs], rows)
-    reasons = _doubts(responses, draws, runs, windows, has_prompts=_has_prompts(rows))
+    reasons = _doubts(responses, draws, runs, windows, has_prompts(rows))
     reason = next(doubts.about_prompts(len(differing)), None) or next(reasons, None)
     return replace(known, verdict="UNDETERMINED" if reason else "SAME-PRODUCER", reason=reason)
-
-
-def _has_prompts(rows: pl.DataFrame) -> bool:
-    return "prompt_sha256" in rows.columns and not rows["prompt_sha256"].has_nulls()
 
 
 def _testable_runs(codes: Codes) -> Ints:
@@ -177,7 +174,7 @@ def _doubts(
     draws: Sequence[str],
     runs: Ints,
     windows: list[_Window],
-    has_prompts: bool,
+    prompts_checked: bool,
 ) -> Iterator[str]:
     yield from doubts.about_text(responses, responses.codes, "these runs")
     if untested := np.setdiff1d(np.arange(len(draws)), runs).tolist():
@@ -188,6 +185,6 @@ def _doubts(
         for trial in window.first.trials:
             yield from doubts.about_tolerance(trial.evidence)
         last = window.first.trials[0].evidence
-        yield from doubts.about_one_draw(last, window.layout, responses.sketches, has_prompts)
+        yield from doubts.about_one_draw(last, window.layout, responses.sketches, prompts_checked)
         curve = power_curve(last, window.layout, responses.sketches)
         yield from doubts.about_power(smallest_caught(curve)[0], 1)
