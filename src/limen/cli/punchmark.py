@@ -3,6 +3,7 @@
 import click
 
 from limen.cli.common import SETTINGS, Program
+from limen.cli.punchmark_compare import compare
 from limen.core.version import VERSION
 
 
@@ -10,3 +11,6 @@ from limen.core.version import VERSION
 @click.version_option(VERSION, prog_name="punchmark", message="%(prog)s %(version)s")
 def main() -> None:
     """Was it the same model? Rule on who wrote an archive of responses, from the text alone."""
+
+
+main.add_command(compare)
