@@ -1,6 +1,7 @@
 """`limen report`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,9 +11,10 @@ from limen.cli.inputs import InputOptions, input_options, read_inputs
 from limen.document.options import Errors, Ragged, ReportOptions
 
 _DEFAULTS = ReportOptions()
+_Command = Callable[..., Any]
 
 
-def _option(flag: str, text: str, **settings: Any) -> Any:
+def _option(flag: str, text: str, **settings: Any) -> Callable[[_Command], _Command]:
     default = getattr(_DEFAULTS, flag.removeprefix("--").replace("-", "_"))
     return click.option(flag, default=default, show_default=bool(default), help=text, **settings)
 
@@ -63,11 +65,11 @@ def report(
     options = ReportOptions(**choices)
     options.check()
     from limen.api.reporting import build_report
-    from limen.readers.remote import is_url, shown
+    from limen.readers.remote import shown
 
     made = build_report(
         read_inputs(inputs, reading), rulings_version=rulings_version, options=options
     )
-    made.write(out, [shown(word) if is_url(word) else word for word in sys.argv[1:]])
+    made.write(out, [shown(word) for word in sys.argv[1:]])
     if as_json:
         click.echo(made.to_json(), nl=False)

@@ -4,7 +4,7 @@ A field's description is the string literal under it. `document.reference` reads
 JSON Schema and the field reference, so they cost nothing when a command starts.
 """
 
-from typing import Literal, Self
+from typing import Literal, Self, SupportsInt
 
 import msgspec
 
@@ -27,7 +27,7 @@ class Counted(Record, frozen=True):
     """Their ratio; null when the denominator is zero."""
 
     @classmethod
-    def of(cls, count: int, denominator: int) -> Self:
+    def of(cls, count: SupportsInt, denominator: SupportsInt) -> Self:
         count, denominator = int(count), int(denominator)
         return cls(count, denominator, count / denominator if denominator else None)
 

@@ -63,7 +63,7 @@ class FlipTrend(Record, frozen=True):
     exchangeable_fpr: float | None = None
     """Share of random orders that exceed it, for k from 4 to 8."""
     n_time_ties: int | None = None
-    """Items with two draws at one instant."""
+    """Draws that share their instant with another of the same item."""
 
 
 class DriftTest(Record, frozen=True):

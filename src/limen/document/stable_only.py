@@ -16,9 +16,9 @@ class Tau(Record, frozen=True):
     discordant: int
     """Pairs in opposite orders."""
     ties_x: int
-    """Pairs tied on all items."""
-    ties_y: int
     """Pairs tied on stable items."""
+    ties_y: int
+    """Pairs tied on all items."""
     undefined: bool
     """Whether one ranking is all ties."""
 
@@ -40,7 +40,7 @@ class SignSurvives(Record, frozen=True):
     model_b: str
     """The other."""
     survives: bool | None
-    """Whether it keeps its sign; null if either sign is zero."""
+    """Whether it keeps its sign; null if it has none on all items."""
 
 
 class Naive(Record, frozen=True):

@@ -43,7 +43,8 @@ def resolved(pair: Pair) -> Iterator[Check]:
 
 
 def direction(pair: Pair, way: int) -> Check:
-    gap = pair.claim.delta if pair.claim else pair.ruling and pair.ruling.pooled.pooled_sign
+    older = pair.ruling.pooled.pooled_sign if pair.ruling else None
+    gap = pair.claim.delta if pair.claim else older
     ahead, behind = (pair.model_a, pair.model_b)[::way]
     if gap is None:
         return Check("claimed-direction", "UNEVALUABLE", "no item is shared. Run both on the same.")

@@ -15,7 +15,7 @@ from limen.document.drift import (
 )
 from limen.document.options import ReportOptions
 from limen.noise import reasons
-from limen.stats.arrays import Floats, Ints
+from limen.stats.arrays import Flags, Floats, Ints
 from limen.stats.drift import run_effect_p, score_trend_p, share_of_orders_beyond
 from limen.stats.order import spearman
 from limen.stats.scores import unit_totals
@@ -25,43 +25,51 @@ from limen.table.matrix import UNDATED, TaskMatrix
 
 ALPHA = 0.004
 """For each of the two tests, so that together they stay under 1%."""
-_MIXED_FLOOR, _MAJORITY, _STEEP = 4, 0.5, 0.8
+_MAJORITY, _STEEP = 0.5, 0.8
 _UNORDERED = "some draws have no timestamp, and draw order was not declared to be time order"
 _PROXY = "draw order stood in for time, so a clean result shows nothing"
 _DESCRIBES = "past its threshold, but so are many steady runs; see run_effect and score_trend"
+
+
+class _Clock(NamedTuple):
+    basis: Literal["collected_at", "draw_position"] | None
+    vacuous: bool = False
+    disclaimer: str | None = None
 
 
 class _Ordered(NamedTuple):
     """A model's block, with each item's draws in the order of collection."""
 
     table: Ints
-    basis: Literal["collected_at", "draw_position"] | None
-    vacuous: bool = False
+    clock: _Clock
     ties: int = 0
 
     def judged(self, clean: bool, otherwise: DriftState) -> tuple[DriftState, str | None]:
         if not clean:
             return otherwise, _DESCRIBES if otherwise == "UNAVAILABLE" else None
-        return ("UNAVAILABLE", _PROXY) if self.by_proxy else ("PASS", None)
-
-    @property
-    def by_proxy(self) -> bool:
-        return self.vacuous or self.basis == "draw_position"
+        return ("UNAVAILABLE", _PROXY) if self.clock.disclaimer else ("PASS", None)
 
 
 def drift(
-    matrix: TaskMatrix, model: int, block: Block | None, clusters: Ints | None, options: ReportOptions
+    matrix: TaskMatrix,
+    model: int,
+    block: Block | None,
+    clusters: Ints | None,
+    options: ReportOptions,
 ) -> Drift:
-    version = _version_constancy(matrix, model)
+    counts = matrix.counts[model]
+    repeated = counts >= (options.min_k if counts.max() >= options.min_k else 1)
+    version = _version_constancy(matrix, model, repeated)
+    clock = _clock(matrix, model, repeated, options.assume_index_is_collection_order)
     if block is None:
         why = reasons.no_own_block(matrix, model, options.min_k)
         untested = DriftTest(reason=why)
         parts = Subchecks(version, LeaveOneOut(reason=why), FlipTrend(reason=why), *[untested] * 2)
-        return Drift(_worst(parts), None, False, None, parts)
-    ordered = _in_order(matrix, block, options.assume_index_is_collection_order)
+        return Drift(_worst(parts), *clock, parts)
+    ordered = _in_order(matrix, block, clock)
     own_clusters = None if clusters is None else clusters[block.items]
     units = unit_totals(ordered.table.astype(float), own_clusters)
-    unfit = reasons.GRADED if matrix.graded else None if ordered.basis else _UNORDERED
+    unfit = reasons.GRADED if matrix.graded else None if ordered.clock.basis else _UNORDERED
     parts = Subchecks(
         version,
         LeaveOneOut(reason=unfit) if unfit else _leave_one_out(ordered),
@@ -70,12 +78,10 @@ def drift(
         _score_trend(units, ordered),
     )
     return Drift(
-        state=_worst(parts),
-        basis=ordered.basis,
-        time_ordering_vacuous=ordered.vacuous,
-        proxy_disclaimer=_PROXY if ordered.by_proxy else None,
+        _worst(parts),
+        *clock,
         subchecks=parts,
-        score_by_rank=tuple(ordered.table.mean(0).tolist()) if ordered.basis else None,
+        score_by_rank=tuple(ordered.table.mean(0).tolist()) if ordered.clock.basis else None,
         draws_left_out=block.left_out(matrix.counts[model].sum()),
     )
 
@@ -85,13 +91,13 @@ def _worst(parts: Subchecks) -> DriftState:
     return "FAIL" if "FAIL" in states else "UNAVAILABLE" if "UNAVAILABLE" in states else "PASS"
 
 
-def _version_constancy(matrix: TaskMatrix, model: int) -> VersionConstancy:
+def _version_constancy(matrix: TaskMatrix, model: int, items: Flags) -> VersionConstancy:
     scored = matrix.scored[model]
     if not matrix.has("model_version"):
-        return VersionConstancy("UNAVAILABLE", None, int(scored.any(1).sum()))
+        return VersionConstancy("UNAVAILABLE", None, int(items.sum()))
     named = matrix.frame["model_version"].gather(matrix.rows[model][scored])
     versions = tuple(named.drop_nulls().unique().sort())
-    missing = len(np.unique(np.nonzero(scored)[0][named.is_null().to_numpy()]))
+    missing = int(items[np.unique(np.nonzero(scored)[0][named.is_null().to_numpy()])].sum())
     if len(versions) > 1:
         return VersionConstancy("FAIL", versions, missing)
     if missing or not versions:
@@ -99,14 +105,23 @@ def _version_constancy(matrix: TaskMatrix, model: int) -> VersionConstancy:
     return VersionConstancy("PASS", versions, 0)
 
 
-def _in_order(matrix: TaskMatrix, block: Block, by_position: bool) -> _Ordered:
-    table, instants = block.verdicts[0], matrix.instants[block.rows[0]]
-    if instants.max() == UNDATED:
-        return _Ordered(table, "draw_position" if by_position else None)
+def _clock(matrix: TaskMatrix, model: int, items: Flags, by_position: bool) -> _Clock:
+    scored, instants = matrix.scored[model, items], matrix.instants[matrix.rows[model, items]]
+    latest = instants.max(1, where=scored, initial=-UNDATED)
+    if not items.any() or latest.max() == UNDATED:
+        return _Clock("draw_position", False, _PROXY) if by_position else _Clock(None)
+    vacuous = bool((latest == instants.min(1, where=scored, initial=UNDATED)).all())
+    return _Clock("collected_at", vacuous, _PROXY if vacuous else None)
+
+
+def _in_order(matrix: TaskMatrix, block: Block, clock: _Clock) -> _Ordered:
+    if clock.basis != "collected_at":
+        return _Ordered(block.verdicts[0], clock)
+    instants = matrix.instants[block.rows[0]]
     order = np.argsort(instants, axis=1, kind="stable")
-    tied = np.diff(np.take_along_axis(instants, order, 1)) == 0
-    table = np.take_along_axis(table, order, 1)
-    return _Ordered(table, "collected_at", bool(tied.all()), int(tied.any(1).sum()))
+    as_next = np.pad(np.diff(np.take_along_axis(instants, order, 1)) == 0, ((0, 0), (1, 1)))
+    tied = as_next[:, 1:] | as_next[:, :-1]
+    return _Ordered(np.take_along_axis(block.verdicts[0], order, 1), clock, int(tied.sum()))
 
 
 def _leave_one_out(ordered: _Ordered) -> LeaveOneOut:
@@ -121,7 +136,7 @@ def _leave_one_out(ordered: _Ordered) -> LeaveOneOut:
     return LeaveOneOut(
         *ordered.judged(clean, "UNAVAILABLE"),
         vacuous=False,
-        clean=clean if clean or n_mixed >= _MIXED_FLOOR else None,
+        clean=clean,
         n_mixed=n_mixed,
         carried_by_rank=tuple(carried),
         max_carried=max(carried),
@@ -154,7 +169,7 @@ def _run_effect(units: Floats) -> DriftTest:
 
 
 def _score_trend(units: Floats, ordered: _Ordered) -> DriftTest:
-    if ordered.basis is None:
+    if ordered.clock.basis is None:
         return DriftTest(reason=_UNORDERED)
     p = score_trend_p(units)
     return DriftTest(*ordered.judged(p > ALPHA, "FAIL"), p, ALPHA)

@@ -23,11 +23,11 @@ class Cells(NamedTuple):
 
     @property
     def discordant(self) -> Ints:
-        return self.passes * (self.draws - self.passes)
+        return np.asarray(self.passes * (self.draws - self.passes))
 
     @property
     def pairs(self) -> Ints:
-        return self.draws * (self.draws - 1) // 2
+        return np.asarray(self.draws * (self.draws - 1) // 2)
 
 
 def cells_of(matrix: TaskMatrix, model: int, least_draws: int) -> Cells | None:

@@ -51,7 +51,7 @@ def _split_half(on: Selection, a: int, b: int) -> PairSplitHalf:
         canonical_split=PairSplit(
             *first_split(on.block.k),
             n_stable=Counted.of(items[0], on.block.n),
-            stable_sign=sign(leads[0]) if items[0] else None,
+            stable_sign=sign(leads[0]),
             all_sign=sign(totals[0]),
         ),
     )

@@ -83,7 +83,7 @@ def pooled_flakiness(matrix: TaskMatrix, block: Block, min_k: int) -> PooledFlak
     mixed = repeated & ~is_constant(matrix.sums, matrix.counts)
     return PooledFlakiness(
         cell_pooled_mixed=Counted.of(mixed.sum(), repeated.sum()),
-        item_union_mixed=Counted.of((~is_constant(block.passes, block.k)).any(0).sum(), block.n),
+        item_union_mixed=Counted.of(mixed[:, block.items].any(0).sum(), block.n),
         n_items_aligned=block.n,
         alignment_excluded={
             matrix.models[model]: int(repeated[model].sum()) - block.n for model in block.models

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from msgspec.structs import replace
 
 from limen.document.base import Counted
 from limen.document.stable_only import (
@@ -47,17 +48,18 @@ def _naive(names: Sequence[str], on: Selection) -> Naive:
     totals, passes = on.observed.totals[0].tolist(), on.observed.passes[0].tolist()
     if not size:
         return Naive(Counted.of(0, n), _ranking(names, totals, n * k))
-    agreement = {
-        (names[a], names[b]): sign((totals[a] - totals[b]) * (passes[a] - passes[b]))
+    signs = [
+        (names[a], names[b], sign(totals[a] - totals[b]), sign(passes[a] - passes[b]))
         for a, b in combinations(range(len(names)), 2)
-    }
+    ]
     return Naive(
         n_stable=Counted.of(size, n),
         ranking_all_items=_ranking(names, totals, n * k),
         ranking_stable_only=_ranking(names, passes, size * k),
         tau_stable_vs_all=_first_tau(on.observed),
         pair_sign_survives=tuple(
-            SignSurvives(*pair, way > 0 if way else None) for pair, way in agreement.items()
+            SignSurvives(a, b, way == stable_way if way else None)
+            for a, b, way, stable_way in signs
         ),
     )
 
@@ -68,7 +70,7 @@ def _ranking(names: Sequence[str], passes: list[int], draws: int) -> tuple[Ranke
 
 
 def _first_tau(sums: StableSums) -> Tau:
-    *counts, tau_b = concordance(sums.totals[:1], sums.passes[:1])
+    *counts, tau_b = concordance(sums.passes[:1], sums.totals[:1])
     agree, oppose, ties_x, ties_y = (int(count[0]) for count in counts)
     models = sums.totals.shape[1]
     tau, tau_a = defined(tau_b[0]), (agree - oppose) / (models * (models - 1) / 2)
@@ -110,18 +112,17 @@ def _split_half(names: Sequence[str], on: Selection) -> TaskSplitHalf:
 def _selection_null(on: Selection) -> TaskSelectionNull:
     block, size = on.block, int(on.observed.size[0])
     effective = int(np.count_nonzero(on.null.size))
+    counted = TaskSelectionNull(on.replicates, effective, on.replicates - effective, low_k=on.low_k)
     if not size or not effective:
-        return TaskSelectionNull.unavailable("no item is stable for every model")
+        why, nothing = "no item is stable for every model", TaskObserved(None, None, None, size)
+        return replace(counted, state="UNAVAILABLE", reason=why, observed=nothing)
     gap, tau = float(_widening(on, on.observed)[0]), defined(_taus(on.observed)[0])
     flips, flips_band = None, None
     if not on.low_k:
         flips = second_half_flips(block.verdicts)
         flips_band = null_band(null_flips(block.passes, block.k, on.replicates, on.seed), flips)
-    return TaskSelectionNull(
-        replicates=on.replicates,
-        replicates_effective=effective,
-        replicates_empty_stable_set=on.replicates - effective,
-        low_k=on.low_k,
+    return replace(
+        counted,
         observed=TaskObserved(gap, flips, tau, size),
         null=TaskNull(
             null_band(_widening(on, on.null), gap), flips_band, null_band(_taus(on.null), tau)

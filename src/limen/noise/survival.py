@@ -99,7 +99,8 @@ def _noise_band(on: Selection, a: int, b: int, band: int) -> NoiseBand:
 def _ruling(on: Selection, band: int, items: int, lead: int, total: int) -> SurvivalRuling:
     place = int(on.rule(band, items, lead, total))
     if place == UNAVAILABLE:
-        return SurvivalRuling("UNAVAILABLE", "no item is stable for both" if total else NO_GAP)
+        why = "no item is stable for both" if total else NO_GAP
+        return SurvivalRuling("UNAVAILABLE", why, stable_tie=False)
     return SurvivalRuling(
         RULINGS[place],
         stable_tie=lead == 0,
@@ -126,7 +127,9 @@ def _witness(on: Selection, a: int, b: int, band: int) -> Witness:
     if not len(changed):
         note = "Even with every unstable item back, the gap does not clear the band."
         everything = Counted.of(len(pool), len(pool))
-        return Witness("NO_WITNESS", "reinclusion_from_unstable", everything, (), note=note)
+        return Witness(
+            "NO_WITNESS", "reinclusion_from_unstable", everything, (), "FALLS-INTO-NOISE", note=note
+        )
     count = int(changed[0]) + 1
     listed = on.block.items[pool[order[: min(count, _LISTED)]]]
     return Witness(

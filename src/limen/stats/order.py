@@ -51,7 +51,7 @@ def concordance(x: Ints, y: Ints) -> Concordance:
 
 def ratio(top: ArrayLike, bottom: ArrayLike, empty: float = math.nan) -> Floats:
     """top / bottom, and `empty` where the bottom is zero."""
-    out = np.full(np.broadcast(top, bottom).shape, empty)
+    out = np.full(np.broadcast(top, bottom).shape, empty, np.float64)
     return np.asarray(np.divide(top, bottom, out=out, where=np.not_equal(bottom, 0)))
 
 
@@ -61,7 +61,7 @@ def holm(p_values: ArrayLike) -> Floats:
     order = np.argsort(p, kind="stable")
     adjusted = np.empty_like(p)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    return adjusted.clip(max=1.0)
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
@@ -70,4 +70,4 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return np.minimum(adjusted, 1.0)
+    return adjusted.clip(max=1.0)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from limen.core.streams import Stream
-from limen.stats.arrays import Flags, Ints, batches, exact_float
+from limen.stats.arrays import Flags, Floats, Ints, batches, exact_float
 from limen.stats.distributions import binomial_rows
 
 _LEVELS = 2**16
@@ -104,8 +104,8 @@ def second_half_flips(verdicts: Ints) -> int:
     return int(_flips(verdicts[:, stable, half:].sum(1, dtype=np.int64)[None])[0])
 
 
-def null_flips(passes: Ints, k: int, replicates: int, seed: tuple[object, ...]) -> Ints:
-    """`second_half_flips` by chance. The second half is drawn only where the first was stable."""
+def null_flips(passes: Ints, k: int, replicates: int, seed: tuple[object, ...]) -> Floats:
+    """`second_half_flips` by chance; NaN without a stable item. Only stable items are drawn on."""
     half, rows = k // 2, np.arange(k + 1)
     moving = ~is_constant(passes, k).all(0)
     live = passes[:, moving].T
@@ -115,6 +115,7 @@ def null_flips(passes: Ints, k: int, replicates: int, seed: tuple[object, ...]) 
     pass_below = np.round(rows / k * _LEVELS).astype(np.int32)[live]
     totals = np.empty((replicates, len(passes), k - half), np.int64)
     totals[:] = (passes[:, ~moving] // k).sum(1)[:, None]
+    any_stable = np.full(replicates, not moving.all())
     for batch in batches(replicates, len(live) + int(chance.sum()) * totals[0].size):
         stream = Stream(*seed, "flips", batch.start)
         replicate, item = np.nonzero(stream.words16((len(totals[batch]), len(live))) < keep_below)
@@ -122,8 +123,10 @@ def null_flips(passes: Ints, k: int, replicates: int, seed: tuple[object, ...]) 
         firsts = np.flatnonzero(np.diff(replicate, prepend=-1))
         gained = np.add.reduceat(passed, firsts, axis=1, dtype=np.int32)
         totals[batch.start + replicate[firsts]] += gained.transpose(1, 2, 0)
+        any_stable[batch.start + replicate[firsts]] = True
     each = len(passes) ** 2 * (k - half)
-    return np.concatenate([_flips(totals[batch]) for batch in batches(replicates, each)])
+    flips = np.concatenate([_flips(totals[batch]) for batch in batches(replicates, each)])
+    return np.where(any_stable, flips, np.nan)
 
 
 def is_constant(passes: Ints, k: int | Ints) -> Flags:
