@@ -19,19 +19,29 @@ def typed(cells: pl.DataFrame, path: str | None) -> pl.DataFrame:
     """Columns named by role, with `LINE`, as their types. Empty rows are dropped."""
     roles = [name for name in cells.columns if name not in (LINE, QUOTED)]
     rows = cells.select(LINE, *(_as_text(cells[role], path) for role in roles))
-    trimmed = [role for role in roles if role != "text"]
-    rows = rows.with_columns(pl.col(trimmed).str.strip_chars().replace("", None))
     if QUOTED in cells.columns:
         rows = rows.with_columns(unquoted(pl.col(roles)))
+    rows = rows.cast({role: pl.Categorical for role in roles if _repeats(role)})
+    trimmed = [role for role in roles if role != "text"]
+    rows = rows.with_columns(_trimmed(rows[role]) for role in trimmed)
     if rows["item_id"].has_nulls():
         rows = rows.filter(pl.any_horizontal(pl.col(trimmed).is_not_null()))
     for key in (key for key in KEY if key in roles and rows[key].has_nulls()):
         line = rows.filter(pl.col(key).is_null())[LINE][0]
         raise LimenError(f"{key} is empty", "Fill it in, or remove the row.", path, line)
-    return rows.with_columns(
-        *(_numbers(rows, role, path) for role in ("verdict", "score") if role in roles),
-        *(pl.col(role).cast(pl.Categorical) for role in roles if _repeats(role)),
-    )
+    numeric = (role for role in ("verdict", "score") if role in roles)
+    return rows.with_columns(_numbers(rows, role, path) for role in numeric)
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    """Without outer spaces, and null if empty. Most columns need nothing, and few values show it."""
+    if column.null_count() == len(column):
+        return column
+    if column.dtype == pl.Categorical:
+        values = column.unique().cast(pl.String)
+        if ((values == values.str.strip_chars()) & (values != "")).all():
+            return column
+    return column.cast(pl.String).str.strip_chars().replace("", None).cast(column.dtype)
 
 
 def _repeats(role: str) -> bool:

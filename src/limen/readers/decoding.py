@@ -70,9 +70,12 @@ def decode_block(first: int, block: bytes, shape: type[T], source: Source) -> li
 
 
 def decode_lines(source: Source, shape: type[T]) -> Iterator[T]:
-    for first, block in source.blocks():
-        for _, record in decode_block(first, block, shape, source):
-            yield record
+    quickly = _decoder(shape).decode
+    for number, line in source.lines():
+        try:
+            yield quickly(line)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            yield decode(line, shape, source, number)
 
 
 def has_keys(source: Source, *keys: str) -> bool:

@@ -60,7 +60,7 @@ def read_cells(source: Source, header: Header, options: ReadOptions) -> Iterator
 def _after_last_record(data: bytes) -> int:
     """The last line end that is outside quotes."""
     end = data.rfind(b"\n") + 1
-    quotes = data.count(b'"', 0, end)
+    quotes = data.count(b'"', 0, end) if b'"' in data else 0
     while quotes % 2:
         earlier = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
         quotes -= data.count(b'"', earlier, end)

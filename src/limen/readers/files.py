@@ -1,6 +1,7 @@
 """Read many files, each by the reader that recognises it, here or on an executor."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
@@ -15,7 +16,9 @@ from limen.readers.source import Source
 Progress = Callable[[int, int], None]
 """Told the bytes read so far, and the total."""
 _WORTH_THREADS = 2**21
-_MOST_THREADS = 4
+_WORTH_PROCESSES = 2**26
+_EXPANSION = 6
+_MOST_CORES = 4
 _SHARES = 64
 
 
@@ -27,6 +30,9 @@ class FileReading:
     sha256: str = ""
 
 
+_Work = Callable[[list[Source]], list[FileReading]]
+
+
 def read_files(
     sources: Sequence[Source],
     options: ReadOptions,
@@ -35,14 +41,11 @@ def read_files(
 ) -> list[FileReading]:
     """In the order given, so that the first error is the same wherever the work is done."""
     meter = _Meter(sum(source.size for source in sources), progress)
+    shares = _shares(list(sources))
+    work: _Work = partial(_read_share, options=options)
     with ExitStack() as stack:
         if executor is None:
-            watched = [replace(s, advance=partial(meter.reach, s.path)) for s in sources]
-            executor = _threads(sources, stack)
-        else:
-            watched = list(sources)
-        shares = _shares(watched)
-        work = partial(_read_share, options=options)
+            work, executor = _here(sources, work, meter, stack)
         done = executor.map(work, shares) if executor else map(work, shares)
         found = []
         for share, readings in zip(shares, done, strict=True):
@@ -52,16 +55,62 @@ def read_files(
         return found
 
 
-def _threads(sources: Sequence[Source], stack: ExitStack) -> Executor | None:
-    """Threads suffice: hashing, decompression, Polars and transfers all run outside the GIL."""
-    large = sum(source.size for source in sources) > _WORTH_THREADS
-    if len(sources) < 2 or not (large or remote.is_url(sources[0].path)):
-        return None
+def _here(
+    sources: Sequence[Source], work: _Work, meter: "_Meter", stack: ExitStack
+) -> tuple[_Work, Executor | None]:
+    """The work and its executor on this machine.
+
+    Polars and transfers run outside the GIL, so threads suit tables. JSON needs processes.
+    """
+
+    def watched(share: list[Source]) -> list[FileReading]:
+        return work([replace(one, advance=partial(meter.reach, one.path)) for one in share])
+
+    cores = min(_cores(), _MOST_CORES, len(sources))
+    as_json = [
+        one.size * (_EXPANSION if one.name.endswith((".eval", ".gz")) else 1)
+        for one in sources
+        if re.search(r"\.(eval|jsonl?)(\.gz)?$", one.name)
+    ]
+    for_processes = sum(as_json) - max(as_json, default=0) > _WORTH_PROCESSES
+    for_threads = sum(one.size for one in sources) - sum(as_json) > _WORTH_THREADS
+    if cores < 2 or not (for_processes or for_threads or remote.is_url(sources[0].path)):
+        return watched, None
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
-    stack.callback(pool.shutdown, cancel_futures=True)
-    return pool
+    threads = ThreadPoolExecutor(cores)
+    stack.callback(threads.shutdown, cancel_futures=True)
+    return _with_helpers(watched, work, cores - 1, stack) if for_processes else watched, threads
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _with_helpers(own: _Work, work: _Work, count: int, stack: ExitStack) -> _Work:
+    """Each share goes to whichever is free, this process or a helper."""
+    from queue import SimpleQueue
+
+    # Unlike multiprocessing, loky neither forks Polars nor runs the caller's script again.
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    helpers = ProcessPoolExecutor(count)
+    stack.callback(helpers.shutdown, kill_workers=True)
+    free: SimpleQueue[_Work] = SimpleQueue()
+    for hand in [own] + [lambda share: helpers.submit(work, share).result()] * count:
+        free.put(hand)
+
+    def handed_out(share: list[Source]) -> list[FileReading]:
+        hand = free.get()
+        try:
+            return hand(share)
+        except BrokenProcessPool as error:
+            cause = "a process that was reading it died"
+            raise share[0].error(cause, "Check that there is enough memory.") from error
+        finally:
+            free.put(hand)
+
+    return handed_out
 
 
 def _shares(sources: list[Source]) -> list[list[Source]]:
@@ -106,7 +155,12 @@ def _read_one(source: Source, options: ReadOptions) -> FileReading:
     if name is None:
         what = f"a file of format {options.format}" if options.format else "a known log or table"
         return FileReading(path, Reading(empty_because=f"it is not {what}"))
-    reading = registry.reader_named(name).read(source, options)
+    with ExitStack() as stack:
+        if source.size > _WORTH_PROCESSES:  # hashing needs no GIL, so a second core can do it
+            from concurrent.futures import ThreadPoolExecutor
+
+            stack.enter_context(ThreadPoolExecutor(1)).submit(source.sha256)
+        reading = registry.reader_named(name).read(source, options)
     reading = replace(reading, companions=tuple(map(remote.shown, reading.companions)))
     return FileReading(path, reading, name, source.sha256())
 

@@ -1,24 +1,25 @@
 """Input files, on disk or behind an fsspec URL, and their bytes within the limits."""
 
-import gzip
 import hashlib
 import io
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, cast
+
+from isal import igzip, isal_zlib
 
 from limen.core import limits
 from limen.core.errors import LimenError
 from limen.readers import remote
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 16 * 2**20
 HEAD_BYTES = 2**16
+_BUFFER_BYTES = 2**17
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 RESTORE = "Restore the file, or move it out of the input."
 
@@ -39,6 +40,7 @@ class Source:
     """Where a remote file's bytes lie while it is being read."""
     advance: Callable[[int], None] | None = None
     """Told how many stored bytes have been read so far."""
+    _hash: list[str] = field(default_factory=list, init=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -73,9 +75,9 @@ class Source:
                 with remote.opened(self.path) as handle:
                     yield handle
             else:
-                with Path(self.copy or self.path).open("rb") as handle:
+                with Path(self.copy or self.path).open("rb", _BUFFER_BYTES) as handle:
                     yield handle
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:
             raise self.error("the compressed data is cut short or damaged", RESTORE) from error
         except OSError as error:
             raise self.error(f"cannot be read ({error.strerror or error})") from error
@@ -87,12 +89,17 @@ class Source:
             yield handle if _content(handle) is handle else io.BytesIO(self.read())
 
     def sha256(self) -> str:
-        return self._sha256
-
-    @cached_property
-    def _sha256(self) -> str:
-        with self.stored() as handle:
-            return "sha256:" + hashlib.file_digest(cast(io.BytesIO, handle), "sha256").hexdigest()
+        # Not a cached_property: in Python 3.11 those make all threads take turns.
+        if not self._hash:
+            digest, buffer = (
+                hashlib.sha256(),
+                memoryview(bytearray(min(BLOCK_BYTES, self.size + 2**16))),
+            )
+            with self.stored() as handle:
+                while size := cast(io.BytesIO, handle).readinto(buffer):
+                    digest.update(buffer[:size])
+            self._hash[:] = ["sha256:" + digest.hexdigest()]
+        return self._hash[0]
 
     @cached_property
     def head(self) -> bytes:
@@ -121,10 +128,34 @@ class Source:
             while chunk := content.read(BLOCK_BYTES):
                 yield chunk if total else chunk.removeprefix(BYTE_ORDER_MARK)
                 total += len(chunk)
-                if content is not handle:
-                    self.check_decompressed(total)
-                if self.advance:
-                    self.advance(handle.tell())
+                self._passed(total, handle, content)
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each line that is not blank, with its number."""
+        with self.stored() as handle:
+            content, total, reported = _content(handle), 0, 0
+            next_line = partial(content.readline, limits.LINE_BYTES + 1)
+            for number, line in enumerate(iter(next_line, b""), 1):
+                total += len(line)
+                if total - reported > min(BLOCK_BYTES, limits.LINE_BYTES):
+                    reported = total
+                    self._check_line(len(line), number)
+                    self._passed(total, handle, content)
+                line = line.removeprefix(BYTE_ORDER_MARK)
+                if line and not line.isspace():
+                    yield number, line
+
+    def _passed(self, total: int, handle: IO[bytes], content: IO[bytes]) -> None:
+        if content is not handle:
+            what, limit = "bytes after decompression", limits.DECOMPRESSED_BYTES
+            limits.check_limit(what, total, limit, "Split it.", self.shown)
+        if self.advance:
+            self.advance(handle.tell())
+
+    def _check_line(self, size: int, line: int) -> None:
+        if size > limits.LINE_BYTES:
+            cause = f"this line is past the limit of {limits.LINE_BYTES:,} bytes"
+            raise self.error(cause, "Look for an unclosed quote or lost line ends.", line)
 
     def read(self) -> bytearray:
         whole = bytearray()
@@ -145,20 +176,13 @@ class Source:
                 block, rest = rest[:end], rest[end:]
                 yield line, block
                 line += block.count(b"\n")
-            if len(rest) > limits.LINE_BYTES:
-                cause = f"this line is past the limit of {limits.LINE_BYTES:,} bytes"
-                raise self.error(cause, "Look for an unclosed quote or lost line ends.", line)
+            self._check_line(len(rest), line)
         if rest:
             yield line, rest
 
     def check_document(self, size: int) -> None:
         what = "bytes in one document"
         limits.check_limit(what, size, limits.DOCUMENT_BYTES, "Split it.", self.shown)
-
-    def check_decompressed(self, size: int) -> None:
-        limits.check_limit(
-            "bytes after decompression", size, limits.DECOMPRESSED_BYTES, "Split it.", self.shown
-        )
 
     def error(self, cause: str, remedy: str | None = None, line: int | None = None) -> LimenError:
         return LimenError(cause, remedy, self.shown, line)
@@ -167,7 +191,7 @@ class Source:
 def _content(handle: IO[bytes]) -> IO[bytes]:
     zipped = handle.read(2) == b"\x1f\x8b"
     handle.seek(0)
-    return cast(IO[bytes], gzip.GzipFile(fileobj=handle)) if zipped else handle
+    return cast(IO[bytes], igzip.IGzipFile(fileobj=handle)) if zipped else handle
 
 
 def find_sources(place: str) -> list[Source]:

@@ -6,12 +6,13 @@ from typing import Any
 
 from msgspec import field
 
+from limen.core.errors import LimenError
 from limen.readers.decoding import Fields, decode, decode_file
 from limen.readers.harness.zipped import Zipped
 from limen.readers.source import BLOCK_BYTES, RESTORE, Source
 
 Config = dict[str, Any]
-_SAMPLES, _SAMPLE_END, _LIST_END = b'\n  "samples": [\n', b"\n    },\n", b"\n  ]"
+_SAMPLES, _SAMPLE_END = b'\n  "samples": [\n', b"\n    },\n"
 
 
 class Part(Fields):
@@ -170,12 +171,16 @@ def _from_indented(source: Source) -> tuple[Log, Iterator[Sample]]:
 
 
 def _cut(rest: bytearray, chunks: Iterator[bytes], source: Source) -> Iterator[Sample]:
-    while _LIST_END not in rest and (chunk := next(chunks, None)):
-        if (end := rest.rfind(_SAMPLE_END)) >= 0:
-            yield from decode(b"[" + rest[:end] + b"}]", list[Sample], source)
-            del rest[: end + len(_SAMPLE_END)]
+    for chunk in chunks:
         rest += chunk
         source.check_document(len(rest))
+        if (end := rest.rfind(_SAMPLE_END)) >= 0:
+            try:
+                samples = decode(b"[%b}]" % memoryview(rest)[:end], list[Sample], source)
+            except LimenError:  # the list has ended; or it is damaged, which is reported below
+                break
+            del rest[: end + len(_SAMPLE_END)]
+            yield from samples
     for chunk in chunks:
         rest += chunk
         source.check_document(len(rest))

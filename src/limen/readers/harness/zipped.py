@@ -3,8 +3,9 @@
 import struct
 import sys
 import zipfile
-import zlib
 from typing import IO
+
+from isal import isal_zlib as zlib
 
 from limen.core import limits
 from limen.readers.source import RESTORE, Source
