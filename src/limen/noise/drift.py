@@ -147,7 +147,7 @@ def _leave_one_out(ordered: _Ordered) -> LeaveOneOut:
 def _flip_trend(ordered: _Ordered) -> FlipTrend:
     table, k = ordered.table, ordered.table.shape[1]
     if k < 4:
-        return FlipTrend(reason="it needs four draws or more")
+        return FlipTrend(reason="it needs four draws or more", n_time_ties=ordered.ties)
     passes = table.sum(1, dtype=np.int64)[:, None]
     part = np.where(table, k - passes, passes).sum(0)
     rho = spearman(part, np.arange(k))

@@ -112,7 +112,8 @@ def _ruling(on: Selection, band: int, items: int, lead: int, total: int) -> Surv
 
 def _witness(on: Selection, a: int, b: int, band: int) -> Witness:
     items, lead, total = (int(figure[0]) for figure in on.observed.of_pair(a, b))
-    removing = bool(on.rule(band, items, lead, total) == SURVIVES)
+    before = int(on.rule(band, items, lead, total))
+    removing = before == SURVIVES
     pool = np.flatnonzero((on.constant[a] & on.constant[b]) == removing)
     leads = (on.block.passes[a] - on.block.passes[b])[pool].astype(np.int16)
     order = np.argsort(leads * -sign(total), kind="stable")
@@ -128,7 +129,7 @@ def _witness(on: Selection, a: int, b: int, band: int) -> Witness:
         note = "Even with every unstable item back, the gap does not clear the band."
         everything = Counted.of(len(pool), len(pool))
         return Witness(
-            "NO_WITNESS", "reinclusion_from_unstable", everything, (), "FALLS-INTO-NOISE", note=note
+            "NO_WITNESS", "reinclusion_from_unstable", everything, (), RULINGS[before], note=note
         )
     count = int(changed[0]) + 1
     listed = on.block.items[pool[order[: min(count, _LISTED)]]]

@@ -78,7 +78,7 @@ def half_splits(k: int, most: int) -> Splits:
 
 
 def split_sums(verdicts: Ints, splits: Splits) -> StableSums:
-    """Stable on each split's own draws, and scored on the rest; from verdicts[model, item, draw]."""
+    """Stable on each split's own draws, scored on the rest; from verdicts[model, item, draw]."""
     k = verdicts.shape[2]
     half = k // 2
     passes = verdicts.sum(2, dtype=np.min_scalar_type(k))

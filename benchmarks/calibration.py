@@ -1,0 +1,164 @@
+"""How often the claims, plans and drift guard are right, on simulated data with known truth.
+
+python -m benchmarks.calibration [equal power plans drift] [--sets 2000] [--seed 1]
+"""
+
+import argparse
+import zlib
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize
+
+from benchmarks.timing import print_header, print_row
+from benchmarks.worlds import World, dated_runs, drift_fails, limen_eval_passes, paired_t_claims
+from limen.noise.planning import plan
+
+STEADY = {"item": 30, "model_item": 3, "base": 10}
+EQUAL = {
+    "n = 20, k = 1": World(20, 1),
+    "n = 20, k = 8": World(20, 8),
+    "n = 50, k = 2": World(50, 2),
+    "n = 200, k = 1": World(200, 1),
+    "n = 200, k = 4": World(200, 4),
+    "n = 200, k = 32": World(200, 32),
+    "n = 1,500, k = 8": World(1500, 8),
+    "k = 8 against k = 1": World(second_k=1),
+    "one model under two names": World(model_item=0),
+    "near-deterministic, n = 50": World(50, **STEADY),
+    "near-deterministic, n = 500": World(500, **STEADY),
+    "20 clusters of 10": World(cluster_size=10, model_cluster=0.7),
+    "5 clusters of 10": World(50, cluster_size=10, model_cluster=0.7),
+    "runs vary, k = 2": World(k=2, run=0.3),
+    "runs vary, k = 3": World(k=3, run=0.3),
+    "runs vary, k = 4": World(k=4, run=0.3),
+    "runs vary, k = 8": World(run=0.3),
+    "runs vary, k = 32": World(k=32, run=0.3),
+    "runs vary, n = 1,500, k = 4": World(1500, 4, run=0.3),
+    "20 models, any pair": World(100, 4, models=20),
+    "10% hardest items missing": World(hard_lost=0.1),
+    "20% of failures errored": World(errored=0.2),
+}
+POWER = {
+    "n = 20, k = 8": World(20, 8),
+    "n = 50, k = 1": World(50, 1),
+    "n = 200, k = 1": World(200, 1),
+    "n = 200, k = 2": World(200, 2),
+    "n = 200, k = 4": World(200, 4),
+    "n = 200, k = 8": World(200, 8),
+    "n = 200, k = 32": World(200, 32),
+    "n = 1,500, k = 8": World(1500, 8),
+    "near-deterministic, n = 500": World(500, **STEADY),
+    "no item favours either model, k = 4": World(k=4, model_item=0),
+    "no item favours either model, k = 8": World(model_item=0),
+}
+PLANS = {
+    "n = 200, k = 1": World(200, 1, lead=0.3),
+    "n = 200, k = 2": World(200, 2, lead=0.3),
+    "n = 200, k = 8": World(200, 8, lead=0.2),
+    "mostly draw noise, k = 4": World(300, 4, lead=0.17, model_item=0.3),
+    "near-deterministic": World(300, 4, lead=1.2, **STEADY),
+    "20 clusters of 10": World(200, 4, lead=0.5, cluster_size=10, model_cluster=0.7),
+    "runs vary, k = 8": World(200, 8, lead=0.4, run=0.3),
+}
+DRIFT_KS = (2, 3, 4, 5, 8, 16, 32, 128)
+DRIFT_SHAPES = {"n = 10": (10, 1.5), "n = 100": (100, 1.5), "near-deterministic": (300, 30)}
+
+
+def stream(seed, name):
+    return np.random.default_rng([seed, zlib.crc32(name.encode())])
+
+
+def rates(world, sets, rng):
+    """Shares of data sets: ours RESOLVED, ours covering, limen-eval passing, the t rejecting."""
+    rows, gap = [], world.gap
+    for _ in range(sets):
+        values, holes = world.sample(rng)
+        claims = world.claims(values, holes)
+        first = claims[0]
+        # With draws missing, the report's range for the gap is the interval and the worst case.
+        ranges = [first.ci95, *([first.missing.ci95_if_failed] if first.missing else [])]
+        theirs = limen_eval_passes(values)
+        rows.append(
+            (
+                any(claim.verdict == "RESOLVED" for claim in claims),
+                min(r.lo for r in ranges) <= gap <= max(r.hi for r in ranges),
+                np.nan if theirs is None else theirs,
+                paired_t_claims(values),
+            )
+        )
+    return np.mean(rows, axis=0)
+
+
+def with_t_power_near_80(world, rng):
+    """The lead at which the gap is 2.8 standard errors."""
+    means = replace(world, n=50_000).sample(rng)[0].mean(2)
+    gap = 2.8 * (means[0] - means[1]).std() / np.sqrt(world.n)
+    lead = optimize.brentq(lambda x: replace(world, lead=x).gap - gap, 0, 50)
+    return replace(world, lead=lead)
+
+
+def planned_power(world, sets, rng, which):
+    """Each data set is a new pilot, its plan, and one evaluation of the planned size."""
+    resolved = []
+    for _ in range(sets):
+        design = getattr(plan(world.claims(*world.sample(rng))[0], False, world.gap), which)
+        if design and design.items * design.runs <= 200_000:
+            grown = replace(world, n=design.items, k=design.runs)
+            resolved.append(grown.claims(*grown.sample(rng))[0].verdict == "RESOLVED")
+    return (np.mean(resolved) if resolved else np.nan), len(resolved)
+
+
+def drift_rate(n, item, run_scores, sets, rng):
+    return np.mean([drift_fails(dated_runs(rng, n, run_scores, item)) for _ in range(sets)])
+
+
+def percent(share):
+    return "-" if np.isnan(share) else f"{share:.1%}"
+
+
+def equal(sets, seed):
+    print_header("equal models", "RESOLVED", "interval covers", "limen-eval passes", "t rejects")
+    for name, world in EQUAL.items():
+        print_row(name, *map(percent, rates(world, sets, stream(seed, name))))
+
+
+def power(sets, seed):
+    print_header("a real gap", "points", "RESOLVED", "t rejects", "power kept", "interval covers")
+    for name, equal_world in POWER.items():
+        rng = stream(seed, f"power {name}")
+        world = with_t_power_near_80(equal_world, rng)
+        ours, covers, _, t = rates(world, sets, rng)
+        print_row(name, f"{100 * world.gap:.1f}", *map(percent, (ours, t, ours / t, covers)))
+
+
+def plans(sets, seed):
+    print_header("pilot", "points", "cheapest mix", "more items", "more runs")
+    for name, world in PLANS.items():
+        rng = stream(seed, f"plan {name}")
+        found = [
+            planned_power(world, sets, rng, w) for w in ("cheapest", "more_items", "more_runs")
+        ]
+        cells = [f"{percent(share)} of {count:,}" if count else "-" for share, count in found]
+        print_row(name, f"{100 * world.gap:.1f}", *cells)
+
+
+def drift(sets, seed):
+    print_header("steady runs, false FAILs", *(f"k = {k}" for k in DRIFT_KS))
+    for name, (n, item) in DRIFT_SHAPES.items():
+        rng = stream(seed, f"drift {name}")
+        print_row(name, *(percent(drift_rate(n, item, [0.6] * k, sets, rng)) for k in DRIFT_KS))
+    caught = drift_rate(100, 1.5, np.linspace(0.7, 0.3, 8), sets, stream(seed, "slide"))
+    print(f"\nSlides from 0.7 to 0.3 over 8 runs of 100 items caught: {percent(caught)}")
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (equal, power, plans, drift)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=list(studies))
+    parser.add_argument("--sets", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    for study in arguments.studies:
+        studies[study](arguments.sets, arguments.seed)
+        print()

@@ -1,0 +1,110 @@
+"""Simulated evaluations with known truth, and the rules that they are judged by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special, stats
+
+from limen.noise.claims import claims
+from limen.noise.drift import ALPHA
+from limen.noise.sides import Side, Sides
+from limen.stats.drift import run_effect_p, score_trend_p
+
+_NODES, _WEIGHTS = special.roots_hermitenorm(400)
+
+
+@dataclass(frozen=True)
+class World:
+    """A draw passes with chance expit of a sum of normal effects, whose sds these are."""
+
+    n: int = 200
+    k: int = 8
+    models: int = 2
+    lead: float = 0.0
+    """The first model's advantage, in logits."""
+    base: float = 0.4
+    item: float = 1.5
+    model_item: float = 1.0
+    run: float = 0.0
+    cluster_size: int = 1
+    model_cluster: float = 0.0
+    hard_lost: float = 0.0
+    """The share of items, hardest first, that the first model's log lacks."""
+    errored: float = 0.0
+    """The share of the first model's failures that are logged as errors."""
+    second_k: int | None = None
+
+    def chance(self, lead):
+        sd = np.linalg.norm([self.item, self.model_item, self.run, self.model_cluster])
+        return float(_WEIGHTS @ special.expit(self.base + lead + sd * _NODES) / _WEIGHTS.sum())
+
+    @property
+    def gap(self):
+        return self.chance(self.lead) - self.chance(0)
+
+    @property
+    def clusters(self):
+        return np.arange(self.n) // self.cluster_size if self.cluster_size > 1 else None
+
+    def sample(self, rng):
+        """values[model, item, run] with NaN for none, and the errored draws."""
+        m, n, k = self.models, self.n, self.k
+        ease = self.base + self.item * rng.normal(size=(1, n, 1))
+        logit = ease + self.model_item * rng.normal(size=(m, n, 1))
+        logit += (
+            self.model_cluster * rng.normal(size=(m, n, 1))[:, np.arange(n) // self.cluster_size]
+        )
+        logit[0] += self.lead
+        chance = special.expit(logit + self.run * rng.normal(size=(m, 1, k)))
+        values = (rng.random((m, n, k)) < chance).astype(float)
+        holes = np.zeros(values.shape, bool)
+        holes[0] = (values[0] == 0) & (rng.random((n, k)) < self.errored)
+        values[holes] = np.nan
+        values[0, np.argsort(logit[0, :, 0])[: round(self.hard_lost * n)]] = np.nan
+        values[1, :, self.second_k or k :] = np.nan
+        return values, holes
+
+    def claims(self, values, holes):
+        each = [Side(v, h, self.clusters, (0.0, 1.0)) for v, h in zip(values, holes, strict=True)]
+        return claims(Sides(each, self.clusters, 1.0, False, False))
+
+
+def _pairs(values):
+    first, second = np.triu_indices(len(values), 1)
+    return values[first], values[second]
+
+
+def paired_t_claims(values):
+    """Whether the t-test on item means rejects for any pair, with no correction."""
+    counts = (~np.isnan(values)).sum(2)
+    shared = counts.all(0)
+    a, b = _pairs(np.nansum(values, 2)[:, shared] / counts[:, shared])
+    n = a.shape[1]
+    hurdle = stats.t.isf(0.025, n - 1) * (a - b).std(1, ddof=1) / np.sqrt(n)
+    return bool((np.abs((a - b).mean(1)) > hurdle + 1e-12).any())
+
+
+def limen_eval_passes(values):
+    """Whether any pair is SIGN-STABLE with a gap of at least the MDD, on the full items."""
+    values = values[:, ~np.isnan(values).any((0, 2))]
+    k = values.shape[2]
+    if k < 2 or not values.shape[1]:
+        return None
+    a, b = _pairs(values.mean(1))
+    gap = (a - b).mean(1)
+    stable = (np.abs(gap) > 1e-12) & ((a - b) * gap[:, None] >= -1e-15).all(1)
+    mdd = stats.t.isf(0.025, k - 1) * np.sqrt((a.var(1, ddof=1) + b.var(1, ddof=1)) / k)
+    return bool((stable & (mdd > 1e-12) & (np.abs(gap) >= mdd)).any())
+
+
+def dated_runs(rng, n, rates, item=1.5):
+    """One model's verdicts[item, run], with each run's expected score as given."""
+    ease = item * rng.normal(size=(n, 1))
+    grid = np.linspace(-30, 30, 601)
+    expected = special.expit(grid[:, None] + item * _NODES[::4]) @ _WEIGHTS[::4]
+    shifts = np.interp(rates, expected / _WEIGHTS[::4].sum(), grid)
+    return (rng.random((n, len(rates))) < special.expit(ease + shifts)).astype(float)
+
+
+def drift_fails(table):
+    return min(run_effect_p(table), score_trend_p(table)) <= ALPHA
