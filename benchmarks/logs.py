@@ -34,7 +34,10 @@ class Prose:
         self.pool = " ".join(self.random.choices(words, weights, k=1_000_000))
 
     def __call__(self, size):
-        start = self.random.randrange(len(self.pool) - size)
+        return self.at(self.random.randrange(len(self.pool)), size)
+
+    def at(self, place, size):
+        start = place % (len(self.pool) - size)
         return self.pool[start : start + size]
 
 
@@ -59,8 +62,8 @@ def write_lm_eval(folder, size, prompt=3000, response=600):
     return count * len(MODELS) * RUNS
 
 
-def write_inspect(folder, size, cases, suffix, response=4000):
-    """Long answers: 2 models x 4 runs, about `size` bytes on disk in all."""
+def write_inspect(folder, size, cases, suffix, prompt=8000, response=1000):
+    """Questions on a long context: 2 models x 4 runs, about `size` bytes on disk in all."""
     prose = Prose()
     log = json.loads(min((cases / "inspect" / "epochs_json" / "logs").iterdir()).read_text())
     sample = log.pop("samples")[0]
@@ -68,6 +71,7 @@ def write_inspect(folder, size, cases, suffix, response=4000):
     pattern = json.dumps(sample, indent=2 if suffix == ".json" else None)
     pattern = pattern.replace(json.dumps(sample["output"]["completion"]), '"ANSWER"')
     pattern = pattern.replace(f'"{sample["id"]}"', '"ITEM"').replace(sample["uuid"], "UUID")
+    pattern = pattern.replace(json.dumps(sample["input"]), '"QUESTION"')
     folder.mkdir(parents=True, exist_ok=True)
     count = None
     for number in range(len(MODELS) * RUNS):
@@ -77,6 +81,7 @@ def write_inspect(folder, size, cases, suffix, response=4000):
             pattern.replace("ITEM", f"q{item}")
             .replace("UUID", f"{number}-{item}")
             .replace("ANSWER", prose(response))
+            .replace("QUESTION", prose.at(item * 997, prompt))
             for item in range(count or 10**9)
         )
         path = folder / f"2027-01-01T00-00-{number:02}-00-00_sums_t{number}{suffix}"
@@ -106,6 +111,7 @@ def _write_zip(path, log, texts, size):
             file.writestr(f"samples/{sample['id']}_epoch_{sample['epoch']}.json", text)
             scores = {name: {"value": score["value"]} for name, score in sample["scores"].items()}
             summaries.append({key: sample[key] for key in kept} | {"scores": scores})
+            summaries[-1]["input"] = sample["input"][:1024]
             if file.fp.tell() > size:
                 break
         file.writestr("summaries.json", json.dumps(summaries))

@@ -27,4 +27,14 @@ def table(inputs: tuple[str, ...], out: Path, reading: InputOptions) -> None:
     if any(Path(used.path).resolve() == out.resolve() for used in draws.account.used):
         raise LimenError("this is one of the inputs", "Choose another name for --out.", out)
     write_table(draws, out)
+    account = draws.account
+    for line in (
+        *account.notes,
+        *(
+            f"{plural(d.count, 'draw')} of {d.model} on {d.task}: {d.reason}."
+            for d in account.dropped
+        ),
+        *(f"warning: {warning}" for warning in account.warnings),
+    ):
+        click.echo(printable(line), err=True)
     click.echo(printable(f"Wrote {plural(draws.frame.height, 'draw')} to {out}"))

@@ -18,6 +18,8 @@ SCORE = 1e15
 LINE_BYTES = 256 * 2**20
 JSON_DEPTH = 200
 DECOMPRESSED_BYTES = 4 * 2**30
+EXPANSION = 500
+"""Decompressed bytes for each byte of a large gzip file. Real logs give under 100."""
 ZIP_BYTES = 64 * 2**30
 """All the members of one Inspect log, which are read one at a time."""
 DOCUMENT_BYTES = 2 * 2**30

@@ -34,7 +34,7 @@ def typed(cells: pl.DataFrame, path: str | None) -> pl.DataFrame:
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
-    """Without outer spaces, and null if empty. Most columns need nothing, and few values show it."""
+    """Without outer spaces, and null if empty. A column that needs nothing is not copied."""
     if column.null_count() == len(column):
         return column
     if column.dtype == pl.Categorical:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from limen.core import limits
+from limen.core.errors import LimenError
 from limen.readers.source import RESTORE, Source
 
 T = TypeVar("T")
@@ -40,8 +41,12 @@ def decode(data: Bytes, shape: type[T], source: Source, line: int | None = None)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise source.error("the JSON is cut short or damaged", RESTORE, line) from error
     except RecursionError as error:
-        cause = f"the JSON is nested past the limit of {limits.JSON_DEPTH} levels"
-        raise source.error(cause, RESTORE, line) from error
+        raise too_deep(source, line) from error
+
+
+def too_deep(source: Source, line: int | None = None) -> LimenError:
+    cause = f"the JSON is nested past the limit of {limits.JSON_DEPTH} levels"
+    return source.error(cause, RESTORE, line)
 
 
 def _leniently(data: Bytes, shape: Any) -> Any:
@@ -70,7 +75,7 @@ def decode_block(first: int, block: bytes, shape: type[T], source: Source) -> li
 
 
 def decode_lines(source: Source, shape: type[T]) -> Iterator[T]:
-    quickly = _decoder(shape).decode
+    quickly = msgspec.json.Decoder(shape).decode
     for number, line in source.lines():
         try:
             yield quickly(line)

@@ -1,7 +1,5 @@
 """Read many files, each by the reader that recognises it, here or on an executor."""
 
-import os
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
@@ -9,16 +7,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from limen.readers import registry, remote
+from limen.core.errors import LimenError
+from limen.readers import cores, registry, remote
 from limen.readers.base import Reading, ReadOptions
-from limen.readers.source import Source
+from limen.readers.decoding import decode, too_deep
+from limen.readers.source import HEAD_BYTES, Source
 
 Progress = Callable[[int, int], None]
 """Told the bytes read so far, and the total."""
-_WORTH_THREADS = 2**21
-_WORTH_PROCESSES = 2**26
-_EXPANSION = 6
-_MOST_CORES = 4
 _SHARES = 64
 
 
@@ -45,7 +41,7 @@ def read_files(
     work: _Work = partial(_read_share, options=options)
     with ExitStack() as stack:
         if executor is None:
-            work, executor = _here(sources, work, meter, stack)
+            work, executor = cores.spread(sources, partial(meter.watch, work), work, stack)
         done = executor.map(work, shares) if executor else map(work, shares)
         found = []
         for share, readings in zip(shares, done, strict=True):
@@ -53,64 +49,6 @@ def read_files(
             for source in share:
                 meter.reach(source.path, source.size)
         return found
-
-
-def _here(
-    sources: Sequence[Source], work: _Work, meter: "_Meter", stack: ExitStack
-) -> tuple[_Work, Executor | None]:
-    """The work and its executor on this machine.
-
-    Polars and transfers run outside the GIL, so threads suit tables. JSON needs processes.
-    """
-
-    def watched(share: list[Source]) -> list[FileReading]:
-        return work([replace(one, advance=partial(meter.reach, one.path)) for one in share])
-
-    cores = min(_cores(), _MOST_CORES, len(sources))
-    as_json = [
-        one.size * (_EXPANSION if one.name.endswith((".eval", ".gz")) else 1)
-        for one in sources
-        if re.search(r"\.(eval|jsonl?)(\.gz)?$", one.name)
-    ]
-    for_processes = sum(as_json) - max(as_json, default=0) > _WORTH_PROCESSES
-    for_threads = sum(one.size for one in sources) - sum(as_json) > _WORTH_THREADS
-    if cores < 2 or not (for_processes or for_threads or remote.is_url(sources[0].path)):
-        return watched, None
-    from concurrent.futures import ThreadPoolExecutor
-
-    threads = ThreadPoolExecutor(cores)
-    stack.callback(threads.shutdown, cancel_futures=True)
-    return _with_helpers(watched, work, cores - 1, stack) if for_processes else watched, threads
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _with_helpers(own: _Work, work: _Work, count: int, stack: ExitStack) -> _Work:
-    """Each share goes to whichever is free, this process or a helper."""
-    from queue import SimpleQueue
-
-    # Unlike multiprocessing, loky neither forks Polars nor runs the caller's script again.
-    from loky import BrokenProcessPool, ProcessPoolExecutor
-
-    helpers = ProcessPoolExecutor(count)
-    stack.callback(helpers.shutdown, kill_workers=True)
-    free: SimpleQueue[_Work] = SimpleQueue()
-    for hand in [own] + [lambda share: helpers.submit(work, share).result()] * count:
-        free.put(hand)
-
-    def handed_out(share: list[Source]) -> list[FileReading]:
-        hand = free.get()
-        try:
-            return hand(share)
-        except BrokenProcessPool as error:
-            cause = "a process that was reading it died"
-            raise share[0].error(cause, "Check that there is enough memory.") from error
-        finally:
-            free.put(hand)
-
-    return handed_out
 
 
 def _shares(sources: list[Source]) -> list[list[Source]]:
@@ -124,6 +62,9 @@ class _Meter:
         self._total, self._progress = total, progress
         self._reached: dict[str, int] = {}
         self._done = 0
+
+    def watch(self, work: _Work, share: list[Source]) -> list[FileReading]:
+        return work([replace(one, advance=partial(self.reach, one.path)) for one in share])
 
     def reach(self, path: str, position: int) -> None:
         step = position - self._reached.get(path, 0)
@@ -153,16 +94,34 @@ def _read_one(source: Source, options: ReadOptions) -> FileReading:
     path = remote.shown(source.path)
     name = _format_of(source, options)
     if name is None:
-        what = f"a file of format {options.format}" if options.format else "a known log or table"
-        return FileReading(path, Reading(empty_because=f"it is not {what}"))
+        return FileReading(path, _passed_over(source, options))
     with ExitStack() as stack:
-        if source.size > _WORTH_PROCESSES:  # hashing needs no GIL, so a second core can do it
+        if source.size > cores.LARGE_BYTES:  # hashing needs no GIL, so a second core can do it
             from concurrent.futures import ThreadPoolExecutor
 
             stack.enter_context(ThreadPoolExecutor(1)).submit(source.sha256)
-        reading = registry.reader_named(name).read(source, options)
+        try:
+            reading = registry.reader_named(name).read(source, options)
+        except RecursionError as error:
+            raise too_deep(source) from error
     reading = replace(reading, companions=tuple(map(remote.shown, reading.companions)))
     return FileReading(path, reading, name, source.sha256())
+
+
+def _passed_over(source: Source, options: ReadOptions) -> Reading:
+    """A log that was cut short early on no longer shows its format, so broken JSON is pointed out."""
+    if options.format:
+        return Reading(empty_because=f"it is not a file of format {options.format}")
+    kind = Path(source.name.removesuffix(".gz")).suffix
+    if kind in (".json", ".jsonl") and len(source.head) < HEAD_BYTES:
+        try:
+            decode(source.head if kind == ".json" else source.head.split(b"\n")[0], object, source)
+        except LimenError:
+            warning = f"{source.shown} is empty or damaged. If it was a log, its draws are lost."
+            return Reading(empty_because="it is not valid JSON", warnings=(warning,))
+    if kind in (".csv", ".tsv", ".parquet"):
+        return Reading(empty_because="it lacks a long table's columns; name it to see which")
+    return Reading(empty_because="it is not a known log or table")
 
 
 def _format_of(source: Source, options: ReadOptions) -> str | None:

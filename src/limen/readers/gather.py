@@ -87,10 +87,7 @@ def _nothing_read(skipped: list[SkippedFile]) -> LimenError:
         return LimenError(f"no draws were found: {skipped[0].reason}", path=skipped[0].path)
     examples = {file.reason: file.path for file in reversed(skipped)}
     why = [f"{path}: {reason}." for reason, path in list(examples.items())[-4:]]
-    remedy = "Name a table directly to see which columns it lacks; lm-eval needs --log_samples."
-    return LimenError(
-        f"no draws were found in {plural(len(skipped), 'file')}", " ".join([*why, remedy])
-    )
+    return LimenError(f"no draws were found in {plural(len(skipped), 'file')}", " ".join(why))
 
 
 def _renamed(runs: list[Run], name: str | None) -> list[Run]:

@@ -77,7 +77,7 @@ class Source:
             else:
                 with Path(self.copy or self.path).open("rb", _BUFFER_BYTES) as handle:
                     yield handle
-        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
             raise self.error("the compressed data is cut short or damaged", RESTORE) from error
         except OSError as error:
             raise self.error(f"cannot be read ({error.strerror or error})") from error
@@ -140,6 +140,7 @@ class Source:
                 if total - reported > min(BLOCK_BYTES, limits.LINE_BYTES):
                     reported = total
                     self._check_line(len(line), number)
+                    limits.check_limit("lines", number, limits.ROWS, "Split it.", self.shown)
                     self._passed(total, handle, content)
                 line = line.removeprefix(BYTE_ORDER_MARK)
                 if line and not line.isspace():
@@ -149,6 +150,9 @@ class Source:
         if content is not handle:
             what, limit = "bytes after decompression", limits.DECOMPRESSED_BYTES
             limits.check_limit(what, total, limit, "Split it.", self.shown)
+            if total > BLOCK_BYTES:
+                what, ratio = "bytes for each compressed byte", total // handle.tell()
+                limits.check_limit(what, ratio, limits.EXPANSION, "Decompress it.", self.shown)
         if self.advance:
             self.advance(handle.tell())
 
@@ -191,7 +195,7 @@ class Source:
 def _content(handle: IO[bytes]) -> IO[bytes]:
     zipped = handle.read(2) == b"\x1f\x8b"
     handle.seek(0)
-    return cast(IO[bytes], igzip.IGzipFile(fileobj=handle)) if zipped else handle
+    return cast(IO[bytes], igzip.open(handle)) if zipped else handle
 
 
 def find_sources(place: str) -> list[Source]:

@@ -176,7 +176,9 @@ def _cut(rest: bytearray, chunks: Iterator[bytes], source: Source) -> Iterator[S
         source.check_document(len(rest))
         if (end := rest.rfind(_SAMPLE_END)) >= 0:
             try:
-                samples = decode(b"[%b}]" % memoryview(rest)[:end], list[Sample], source)
+                samples = decode(
+                    b"".join((b"[", memoryview(rest)[:end], b"}]")), list[Sample], source
+                )
             except LimenError:  # the list has ended; or it is damaged, which is reported below
                 break
             del rest[: end + len(_SAMPLE_END)]

@@ -48,10 +48,12 @@ class _Results(Fields):
 def recognises(source: Source, options: ReadOptions) -> bool:
     if is_parquet(source):
         return {*_NEEDED, "metric"} <= set(parquet_schema(source))
-    return _NAME.match(source.name) is not None
+    return _NAME.match(source.name) is not None or "config_general" in source.first_keys
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
+    if source.first_keys:
+        return Reading(empty_because="it holds only totals; lighteval's --save-details keeps draws")
     schema = parquet_schema(source)
     fields = {name: _fields(schema, name, source) for name in (*_NEEDED, "metric")}
     metrics = [name for name, dtype in fields["metric"].items() if _is_number(dtype)]

@@ -53,12 +53,16 @@ class _Line(Fields):
 
 
 def recognises(source: Source, options: ReadOptions) -> bool:
-    return (_NAME.match(source.name) is not None and ".jsonl" in source.name) or (
-        has_keys(source, "doc_id", "doc", "resps") and source.first_keys[:1] == ["doc_id"]
+    return (
+        _is_summary(source)
+        or (_NAME.match(source.name) is not None and ".jsonl" in source.name)
+        or (has_keys(source, "doc_id", "doc", "resps") and source.first_keys[:1] == ["doc_id"])
     )
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
+    if _is_summary(source):
+        return Reading(empty_because="it holds only totals; --log_samples makes lm-eval keep draws")
     first = next(decode_lines(source, Config), None)
     if first is None:
         raise source.error("this lm-eval samples file is empty", "Restore it, or move it away.")
@@ -99,6 +103,10 @@ def read(source: Source, options: ReadOptions) -> Reading:
         secrets=secrets_in([config, log.configs.get(task)]),
     )
     return Reading(runs=(run,), companions=(companion.path,) if companion else ())
+
+
+def _is_summary(source: Source) -> bool:
+    return {"results", "configs"} <= set(source.first_keys)
 
 
 def _results_file(source: Source, time: str) -> Source | None:

@@ -54,7 +54,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         model_guessed=not named and model == stem,
         task=domain or "tau-bench",
         rows=rows_of(map(_draw, trials)),
-        launch=source.sha256(),
+        launch=f"{config.get('strategy')} {temperature} {source.sha256()}",
         metric="reward",
         metrics=("reward",),
         as_asked=options.metric == "reward",

@@ -3,7 +3,7 @@
 import struct
 import sys
 import zipfile
-from typing import IO
+from typing import IO, Any
 
 from isal import isal_zlib as zlib
 
@@ -17,7 +17,14 @@ else:
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, zstd.ZstdError, struct.error, ValueError, OverflowError)
+_DAMAGE: Any = (
+    zipfile.BadZipFile,
+    zlib.error,
+    zstd.ZstdError,
+    struct.error,
+    ValueError,
+    OverflowError,
+)
 
 
 class Zipped:
