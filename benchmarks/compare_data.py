@@ -13,6 +13,7 @@ from limen.document.comparison import CompareOptions
 from limen.identity.paired.evidence import weigh
 from limen.identity.paired.layout import lay_out
 from limen.identity.paired.responses import Responses, gather, with_slots
+from limen.table.draws import Draws, canonical_frame
 
 DEFAULTS = CompareOptions()
 TASKS = ("comprehend", "refactor")
@@ -101,3 +102,17 @@ def _usual(style, own, words):
     picks = Stream("usual", style).integers(80, (len(own), words))
     on_topic = np.take_along_axis(own, picks % 40, axis=1)
     return np.where(picks < 40, on_topic, picks - 40 + 15 * style)[:, None]
+
+
+def changed(run, share, seed, texts):
+    """The run, with `texts` in place of its own on exactly this share of its items."""
+    items = run["item_id"].unique().sort()
+    chosen = items.gather(
+        Stream("changed", seed).permutations(len(items))[: round(share * len(items))]
+    )
+    is_chosen = pl.col("item_id").is_in(chosen.implode())
+    return run.with_columns(text=pl.when(is_chosen).then(texts).otherwise("text"))
+
+
+def as_draws(run):
+    return Draws(canonical_frame(run if "task" in run else run.with_columns(task=pl.lit("toy"))))
