@@ -7,13 +7,16 @@ from limen.core.errors import LimenError
 from limen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from limen.api.comparing import compare
     from limen.api.loading import load
     from limen.api.planning import plan
     from limen.api.report import Report
     from limen.api.reporting import build_report
     from limen.document.gating import GateOptions, GateResult
     from limen.document.options import ReportOptions
+    from limen.gate.assertion import assert_gate
     from limen.gate.evaluate import evaluate_gate
+    from limen.gate.policy import load_policy
 
 # Each name is imported on first use, so that the gate starts without NumPy.
 _HOMES = {
@@ -21,9 +24,12 @@ _HOMES = {
     "GateResult": "document.gating",
     "Report": "api.report",
     "ReportOptions": "document.options",
+    "assert_gate": "gate.assertion",
     "build_report": "api.reporting",
+    "compare": "api.comparing",
     "evaluate_gate": "gate.evaluate",
     "load": "api.loading",
+    "load_policy": "gate.policy",
     "plan": "api.planning",
 }
 __all__ = [
@@ -33,9 +39,12 @@ __all__ = [
     "Report",
     "ReportOptions",
     "__version__",
+    "assert_gate",
     "build_report",
+    "compare",
     "evaluate_gate",
     "load",
+    "load_policy",
     "plan",
 ]
 

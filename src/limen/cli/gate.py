@@ -1,9 +1,17 @@
 """`limen gate`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
+
+from limen.cli.output import append_summary, show, step_summary_option
+from limen.core.errors import Exit, LimenError
+from limen.core.text import printable
+
+if TYPE_CHECKING:
+    from limen.document.gating import GateOptions, GateResult
 
 
 @click.command()
@@ -47,14 +55,76 @@ import click
     metavar="SHARE",
     help="The largest share of the gap that may lie on unstable items.",
 )
-def gate(report: Path, **choices: Any) -> None:
+@click.option(
+    "--policy",
+    type=click.Path(path_type=Path),
+    help="A TOML file with a [tool.limen] table. [default: the nearest pyproject.toml]",
+)
+@click.option("--no-policy", is_flag=True, help="Use the flags alone.")
+@click.option("--junit", type=click.Path(path_type=Path), help="Write the result as JUnit XML.")
+@step_summary_option
+def gate(
+    report: Path,
+    policy: Path | None,
+    no_policy: bool,
+    junit: Path | None,
+    step_summary: str | None,
+    **choices: Any,
+) -> None:
     """Pass or fail a report. With no check named, every selected pair must be RESOLVED.
 
     Exit 0: it holds. Exit 1: it measurably fails. Exit 2: it cannot be evaluated.
     """
-    from limen.document.gating import GateOptions
     from limen.gate.evaluate import evaluate_gate
 
-    result = evaluate_gate(report, GateOptions(**choices))
-    click.echo("\n".join(result.lines))
+    try:
+        options, applied = _options(choices, policy, no_policy)
+        if applied:
+            show(printable(applied) + "\n")
+        result = evaluate_gate(report, options)
+    except LimenError as error:
+        _record(error, None, junit, step_summary)
+        raise
+    _record(result, applied, junit, step_summary)
+    show("\n".join(result.lines))
     raise click.exceptions.Exit(result.exit_code)
+
+
+def _options(
+    choices: dict[str, Any], file: Path | None, no_policy: bool
+) -> "tuple[GateOptions, str | None]":
+    """The policy with each typed flag laid over it, and a line that says so."""
+    from msgspec.structs import replace
+
+    from limen.document.gating import GateOptions
+    from limen.gate.policy import find_policy
+
+    if file and no_policy:
+        raise LimenError("--policy and --no-policy contradict each other", "Keep one.")
+    policy = None if no_policy else find_policy(file)
+    if policy is None or not policy.keys:
+        return GateOptions(**choices), None
+    source = click.get_current_context().get_parameter_source
+    typed = {key: value for key, value in choices.items() if source(key) != ParameterSource.DEFAULT}
+    keys = (
+        key.replace("_", "-") + " (replaced by its flag)" * (key in typed) for key in policy.keys
+    )
+    return replace(policy.options, **typed), f"POLICY {policy.path}: {', '.join(keys)}"
+
+
+def _record(
+    result: "GateResult | LimenError", policy: str | None, junit: Path | None, summary: str | None
+) -> None:
+    if not (junit or summary):
+        return
+    from limen.core.files import write_file
+    from limen.render import gating
+
+    if isinstance(result, LimenError):
+        cases, code = gating.refusal(str(result)), int(Exit.UNEVALUABLE)
+    else:
+        cases, code = gating.cases_of(result), result.exit_code
+    if junit:
+        write_file(junit, gating.junit_xml(cases))
+    if summary:
+        append_summary(summary, gating.gate_markdown(cases, code, policy))

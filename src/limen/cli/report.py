@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 
 from limen.cli.inputs import InputOptions, input_options, read_inputs
+from limen.cli.output import append_summary, screen_width, show, step_summary_option, wants_colour
 from limen.document.options import Errors, Ragged, ReportOptions
 
 _DEFAULTS = ReportOptions()
@@ -29,6 +30,10 @@ def _option(flag: str, text: str, **settings: Any) -> Callable[[_Command], _Comm
     help="The folder to write.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print report.json in place of the summary.")
+@click.option(
+    "--with-text", is_flag=True, help="Embed the responses to listed items in report.html."
+)
+@step_summary_option
 @input_options
 @_option("--errors", "What an errored draw counts as.", type=click.Choice(get_args(Errors)))
 @_option("--shared-items", "Ignore items that only one model of a pair ran.", is_flag=True)
@@ -57,6 +62,8 @@ def report(
     inputs: tuple[str, ...],
     out: Path,
     as_json: bool,
+    with_text: bool,
+    step_summary: str | None,
     reading: InputOptions,
     rulings_version: str,
     **choices: Any,
@@ -67,9 +74,12 @@ def report(
     from limen.api.reporting import build_report
     from limen.readers.remote import shown
 
-    made = build_report(
-        read_inputs(inputs, reading), rulings_version=rulings_version, options=options
-    )
-    made.write(out, [shown(word) for word in sys.argv[1:]])
+    draws = read_inputs(inputs, reading)
+    made = build_report(draws, rulings_version=rulings_version, options=options)
+    made.write(out, [shown(word) for word in sys.argv[1:]], text_from=draws if with_text else None)
+    if step_summary:
+        append_summary(step_summary, made.to_markdown())
     if as_json:
         click.echo(made.to_json(), nl=False)
+    else:
+        show(made.summary(str(out), width=screen_width(), colour=wants_colour()))

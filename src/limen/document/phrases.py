@@ -1,18 +1,23 @@
 """The words for a claim, shared by the gate and the pages. Names in them are not yet escaped."""
 
+import math
+
 from limen.core.text import plural
 from limen.document.base import Interval
-from limen.document.claim import Claim, Design, Plan
+from limen.document.claim import ALPHA, Claim, Design, Plan
 
 BOUNDARY = "A verdict judges the measurement. It never says that the other model is better."
+_HOPELESS = 100
+"""Past this many times the present size, counts of items to add help nobody."""
 
 
 def amount(value: float, graded: bool, signed: bool = False) -> str:
     """A score or gap: in points for verdicts, in its own units for graded scores."""
     sign = "+" if signed else ""
-    if graded:
-        return f"{value + 0.0:{sign},.{3 if abs(value) < 100 else 0}f}"
-    return f"{100 * value + 0.0:{sign}.{2 if 0 < abs(value) < 0.001 else 1}f}"
+    shown, places = (value, 3 if abs(value) < 100 else 1) if graded else (100 * value, 1)
+    if 0 < abs(shown) < 10**-places:  # one digit that counts, so that it never reads as zero
+        places = -math.floor(math.log10(abs(shown)) + 1e-9)
+    return f"{shown + 0.0:{sign},.{places}f}"
 
 
 def size(value: float, graded: bool) -> str:
@@ -25,20 +30,42 @@ def between(interval: Interval, graded: bool, way: int = 1) -> str:
     return f"{amount(lo, graded, True)} to {amount(hi, graded, True)}"
 
 
+def ends(interval: Interval, graded: bool) -> str:
+    """An interval of scores."""
+    return f"{amount(interval.lo, graded)} to {amount(interval.hi, graded)}"
+
+
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
 def finding(model_a: str, model_b: str, claim: Claim, graded: bool) -> str:
     """Who leads, by how much, and how surely."""
+    figures = certainty(claim, graded)
+    return lead(model_a, model_b, claim, graded) + f" ({figures})" * bool(figures)
+
+
+def lead(model_a: str, model_b: str, claim: Claim, graded: bool) -> str:
     if claim.delta is None:
         return f"{model_a} and {model_b} have no scored item in common"
-    way = -1 if claim.delta < 0 else 1
-    ahead, behind = (model_a, model_b)[::way]
-    lead = f"leads {behind} by {size(claim.delta, graded)}" if claim.delta else f"ties {behind}"
-    interval = f"95% interval {between(claim.ci95, graded, way)}, " if claim.ci95 else ""
+    ahead, behind = (model_a, model_b)[:: way_of(claim)]
+    if not claim.delta:
+        return f"{ahead} ties {behind}"
+    return f"{ahead} leads {behind} by {size(claim.delta, graded)}"
+
+
+def certainty(claim: Claim, graded: bool) -> str:
+    """The interval, seen from the leader, and the p-value."""
+    if claim.delta is None:
+        return ""
+    interval = f"95% interval {between(claim.ci95, graded, way_of(claim))}, " if claim.ci95 else ""
     adjusted = f" adjusted for {claim.n_pairs:,} pairs" if claim.n_pairs > 1 else ""
-    return f"{ahead} {lead} ({interval}{p_value(claim.p_adjusted)}{adjusted})"
+    return f"{interval}{p_value(claim.p_adjusted)}{adjusted}"
+
+
+def way_of(claim: Claim) -> int:
+    """-1 if B leads, and otherwise 1."""
+    return -1 if (claim.delta or 0) < 0 else 1
 
 
 def meaning(claim: Claim) -> str:
@@ -46,6 +73,8 @@ def meaning(claim: Claim) -> str:
         if claim.p_these_items is None:
             return "the gap clears item noise; with a single run, rerun noise is not fully known"
         return "the gap clears item and run noise"
+    if claim.verdict == "UNRESOLVED" and claim.p_value <= ALPHA < claim.p_adjusted:
+        return "among so many pairs, a gap this size is within noise"
     return {
         "THESE-ITEMS-ONLY": "the gap repeats on these items, but new items could reverse it",
         "UNRESOLVED": "the gap is within noise",
@@ -57,10 +86,10 @@ def next_step(model_a: str, model_b: str, claim: Claim, graded: bool) -> str | N
     """What would settle a claim that is not RESOLVED."""
     if claim.verdict == "INCOMPLETE":
         return _fill_in(model_a, model_b, claim)
-    return advice(claim.plan, graded) if claim.plan else None
+    return _advice(claim, claim.plan, graded) if claim.plan else None
 
 
-def advice(plan: Plan, graded: bool) -> str:
+def _advice(claim: Claim, plan: Plan, graded: bool) -> str:
     if plan.gap is None or plan.power is None:
         return f"No plan: {plan.reason}."
     goal = f"a true gap of {size(plan.gap, graded)}"
@@ -68,8 +97,18 @@ def advice(plan: Plan, graded: bool) -> str:
         return f"No evaluation of a workable size would resolve {goal}."
     if not plan.cheapest.extra_draws:
         return f"This size would usually resolve {goal}; the true gap may be smaller."
-    reruns = " Reruns alone cannot." if plan.more_runs is None else ""
+    if (times := _growth(plan.cheapest)) > _HOPELESS:
+        rounded = int(float(f"{times:.2g}"))
+        return f"Resolving {goal} would take about {rounded:,} times as many responses."
+    repeats = claim.noise is not None and claim.noise.se_draws is not None
+    reruns = " Reruns alone cannot." if repeats and plan.more_runs is None else ""
     return f"To resolve {goal} at {plan.power:.0%} power, add {additions(plan.cheapest)}.{reruns}"
+
+
+def _growth(design: Design) -> float:
+    """The design's size, as a multiple of the present one."""
+    now = (design.items - design.extra_items) * (design.runs - design.extra_runs)
+    return design.items * design.runs / max(now, 1)
 
 
 def additions(design: Design) -> str:

@@ -1,0 +1,93 @@
+"""Between a report and data frames: its tables out, and response text in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from limen.document.base import Interval
+from limen.render.boards import Board
+from limen.render.html.items import Listed, Response, Responses
+from limen.render.marks import clipped
+from limen.table.draws import Draws
+
+_RESPONSES, _CHARACTERS, _ALL_CHARACTERS = 4, 2000, 2_000_000
+_WHERE = {"task": pl.String, "is_group": pl.Boolean}
+_CELL = ("task", "item_id", "model")
+
+
+def leaderboard_frame(boards: Sequence[Board]) -> pl.DataFrame:
+    schema = {
+        **_WHERE,
+        "model": pl.String,
+        **dict.fromkeys(("score", "ci95_lo", "ci95_hi", "run_range"), pl.Float64),
+        **dict.fromkeys(("rank_best", "rank_worst", "n_items", "n_runs", "n_errored"), pl.Int64),
+    }
+    rows = [
+        (
+            *(board.title, bool(board.tasks), row.model),
+            *(row.score, *_ends(row.ci95), board.run_ranges.get(row.model)),
+            *(row.rank.best, row.rank.worst, row.n_items, row.n_runs, row.n_errored),
+        )
+        for board in _by_name(boards)
+        for row in board.standings
+    ]
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def pairs_frame(boards: Sequence[Board]) -> pl.DataFrame:
+    figures = ("delta", "ci95_lo", "ci95_hi", "p_value", "p_adjusted", "p_items")
+    schema = {
+        **_WHERE,
+        **dict.fromkeys(("model_a", "model_b", "verdict"), pl.String),
+        "blocked": pl.Boolean,
+        **dict.fromkeys(figures, pl.Float64),
+        "n_items": pl.Int64,
+    }
+    rows = [
+        (
+            *(board.title, bool(board.tasks), pair.model_a, pair.model_b),
+            *(claim.verdict, bool(changed), claim.delta, *_ends(claim.ci95)),
+            *(claim.p_value, claim.p_adjusted, claim.p_items, claim.n_items),
+        )
+        for board in _by_name(boards)
+        for pair, claim, *_, changed in board.gaps
+    ]
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _by_name(boards: Sequence[Board]) -> list[Board]:
+    return sorted(boards, key=lambda board: (bool(board.tasks), board.title))
+
+
+def _ends(interval: Interval | None) -> tuple[float | None, float | None]:
+    return (interval.lo, interval.hi) if interval else (None, None)
+
+
+def responses_to(draws: Draws, rows: Sequence[Listed]) -> Responses:
+    """A few distinct responses to each listed item, passes and failures in turn."""
+    cells = [(row.task, row.item, model) for row in rows for model in row.models]
+    if not cells or not draws.has("text"):
+        return {}
+    schema = {column: draws.frame.schema[column] for column in _CELL}
+    outcome = pl.col("verdict").replace_strict({1: "passed", 0: "failed"}, default=None)
+    if draws.has("score"):
+        outcome = outcome.fill_null(pl.format("scored {}", pl.col("score").round(4)))
+    distinct = (
+        draws.frame.join(pl.DataFrame(cells, schema, orient="row"), _CELL, how="semi")
+        .drop_nulls("text")
+        .group_by(*_CELL, "text", outcome=outcome.fill_null("errored"))
+        .agg(pl.col("draw_id").cast(pl.String).sort())
+        # A response that got both verdicts is the one that shows a grader's defect.
+        .with_columns(steady=pl.len().over(*_CELL, "text") == 1)
+        .sort("steady", -pl.col("draw_id").list.len().cast(pl.Int64), "text", "outcome")
+        .with_columns(turn=pl.int_range(pl.len()).over(*_CELL, "outcome"))
+        .sort("turn", "outcome", maintain_order=True)
+        .group_by(_CELL, maintain_order=True)
+        .head(_RESPONSES)
+    )
+    length = min(_CHARACTERS, _ALL_CHARACTERS // (len(cells) * _RESPONSES))
+    found: dict[tuple[str, str, str], list[Response]] = defaultdict(list)
+    for task, item, model, text, told, ids in distinct.drop("steady", "turn").iter_rows():
+        found[task, item, model].append(Response(ids, told, clipped(text, length)))
+    return found

@@ -1,0 +1,79 @@
+"""Gate options kept in the `[tool.limen]` table of a pyproject.toml."""
+
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from limen.core.errors import LimenError
+from limen.document.gating import GateOptions
+
+_KEYS = tuple(field.replace("_", "-") for field in GateOptions.__struct_fields__)
+
+
+class Policy(NamedTuple):
+    path: Path
+    options: GateOptions
+    keys: tuple[str, ...]
+    """The fields of `options` that the file sets."""
+
+
+def load_policy(path: str | PathLike[str] | None = None) -> GateOptions:
+    """The options in a TOML file's `[tool.limen]`; by default, the nearest pyproject.toml's.
+
+    Raises:
+        LimenError: for an unknown key or a bad value, or if a named file holds no policy.
+    """
+    policy = find_policy(path)
+    return policy.options if policy else GateOptions()
+
+
+def find_policy(named: str | PathLike[str] | None = None) -> Policy | None:
+    path = _nearest() if named is None else Path(named)
+    table = _table(path) if path else None
+    if path is None or table is None:
+        if named is not None:
+            raise LimenError("there is no [tool.limen] table here", "Add one.", path)
+        return None
+    fields: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.replace("_", "-") not in _KEYS:
+            close = get_close_matches(key.lower(), _KEYS, n=1)
+            remedy = f"Did you mean {close[0]}?" if close else f"It takes {', '.join(_KEYS)}."
+            raise LimenError(f"[tool.limen] has an unknown key, {key}", remedy, path)
+        if key.replace("-", "_") in fields:
+            raise LimenError(f"[tool.limen] sets {key} twice", "Keep one.", path)
+        fields[key.replace("-", "_")] = value
+    try:
+        return Policy(path, msgspec.convert(fields, GateOptions), tuple(fields))
+    except msgspec.ValidationError as error:
+        raise LimenError(f"[tool.limen] has a bad value ({error})", "Mend it.", path) from error
+
+
+def _nearest() -> Path | None:
+    """The search stops at a repository's root, since what lies above is another project's."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "pyproject.toml").is_file():
+            return folder / "pyproject.toml"
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def _table(path: Path) -> dict[str, Any] | None:
+    import tomllib
+
+    try:
+        tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool")
+    except OSError as error:
+        cause = f"cannot read the policy ({error.strerror})"
+        raise LimenError(cause, "Name a TOML file.", path) from error
+    except (ValueError, RecursionError) as error:
+        remedy = "Mend it, or pass --no-policy."
+        raise LimenError(f"this is not valid TOML ({error})", remedy, path) from error
+    table = tools.get("limen") if isinstance(tools, dict) else None
+    if table is not None and not isinstance(table, dict):
+        raise LimenError("tool.limen is not a table", "Write it as [tool.limen].", path)
+    return table

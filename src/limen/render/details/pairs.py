@@ -1,0 +1,131 @@
+"""The detailed sections on each pair."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from limen.document.report import PairRuling
+from limen.document.survival import Audit
+from limen.render.marks import name, names
+from limen.render.tables import (
+    NONE,
+    Row,
+    Table,
+    counts,
+    figure,
+    percent,
+    points,
+    unavailable,
+    whole,
+)
+
+_STRATA = 300
+
+
+def pair_tables(pairs: Sequence[PairRuling]) -> list[Table]:
+    def table(title: str, note: str, head: str, cells: Callable[[PairRuling], Row]) -> Table:
+        rows = [(name(one.model_a), name(one.model_b), *cells(one)) for one in pairs]
+        return Table(title, note, ("A", "B", *head.split("|")), rows, keys=2)
+
+    survival = (
+        "ruling|stable items|stable gap|noise band|on unstable items|halves keep sign|by selection"
+    )
+    tables = [
+        table(
+            "Sign stability",
+            "Would one run alone have reversed the pair? This covers reruns of these items only; "
+            "the verdict also covers the choice of items. Gaps are A less B, in points. MDD is the "
+            "minimum detectable difference (Kalibera and Jones, ISMM 2013).",
+            "ruling|gap|runs that reverse it|runs that tie|MDD",
+            _sign,
+        ),
+        table(
+            "Gap survival",
+            "The gap on the items that neither model flips. A real gap can FALL INTO NOISE here, "
+            "because it lies in flaky items. Choosing items by outcome is biased, so two guards "
+            "follow: how often the sign holds when half of the runs choose and the rest score, "
+            "and how often selection alone gives the same ruling.",
+            survival,
+            lambda pair: _survival(pair.gap_survival),
+        ),
+        table(
+            "Decisive items and retry-free coverage",
+            "The items that would change the survival ruling, and that ruling if only items "
+            "passed on every run count.",
+            "decisive|first of them|coverage A|coverage B|ruling on coverage",
+            _witness,
+        ),
+        Table(
+            "Gap survival by label",
+            f"At most {_STRATA} strata are listed.",
+            ("A", "B", "stratum", *survival.split("|")),
+            [row for pair in pairs for row in _strata(pair)][:_STRATA],
+            keys=3,
+        ),
+        Table(
+            "Saturation",
+            "Rank correlation of a stratum's pass rate with its share of unstable items. It "
+            "implies no cause.",
+            ("A", "B", "label", "strata", "rho"),
+            [row for pair in pairs for row in _saturation(pair)][:_STRATA],
+            keys=3,
+        ),
+    ]
+    return [one for one in tables if one.rows]
+
+
+def _sign(pair: PairRuling) -> Row:
+    sign, mdd = pair.sign_stability, pair.noise.mdd
+    if sign.ruling is None:
+        return (unavailable(sign),)
+    least = (
+        "no spread" if mdd and mdd.degenerate_zero_spread else points(mdd.value if mdd else None)
+    )
+    gap = points(pair.pooled.delta_pool, True)
+    return (sign.ruling, gap, counts(sign.n_flip), counts(sign.n_tie), least)
+
+
+def _survival(audit: Audit | None) -> Row:
+    if not (audit and audit.partition and audit.gaps and audit.mitigations):
+        return (unavailable(audit),)
+    if audit.ruling.ruling == "UNAVAILABLE":
+        return (f"UNAVAILABLE: {audit.ruling.reason}",)
+    null = audit.mitigations.selection_null.null
+    alike = null.ruling_frequencies.get(audit.ruling.ruling) if null else None
+    return (
+        audit.ruling.ruling,
+        counts(audit.partition.stable_both),
+        points(audit.gaps.stable_both.delta, True),
+        points(audit.noise_band.p95 if audit.noise_band else None),
+        percent(audit.share_unstable.share if audit.share_unstable else None),
+        counts(audit.mitigations.split_half.survived),
+        percent(alike.rate if alike else None),
+    )
+
+
+def _witness(pair: PairRuling) -> Row:
+    audit = pair.gap_survival
+    coverage = audit.rfc_differentiation if audit else None
+    if not (audit and coverage and coverage.ruling_under_rfc):
+        return (unavailable(coverage or audit),)
+    witness = audit.decisive_items
+    found = witness if witness and witness.state == "WITNESS" else None
+    return (
+        counts(found.n_items) if found else "none",
+        names(found.ids[:1]) if found else NONE,
+        counts(coverage.coverage_a),
+        counts(coverage.coverage_b),
+        coverage.ruling_under_rfc.ruling,
+    )
+
+
+def _strata(pair: PairRuling) -> Iterator[Row]:
+    strata = pair.gap_survival.strata if pair.gap_survival else None
+    for label in (strata.by if strata else None) or ():
+        for one in label.strata:
+            cells = _survival(one.audit) if one.audit else (unavailable(one),)
+            yield name(pair.model_a), name(pair.model_b), name(f"{label.label}={one.value}"), *cells
+
+
+def _saturation(pair: PairRuling) -> Iterator[Row]:
+    for one in (pair.gap_survival.unstable_share_vs_saturation if pair.gap_survival else ()) or ():
+        who = name(pair.model_a), name(pair.model_b), name(one.label)
+        yield *who, whole(one.n_strata), figure(one.spearman_rho, 2)

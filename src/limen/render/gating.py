@@ -1,0 +1,88 @@
+"""The gate's answer as JUnit XML and as Markdown."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from limen.core.text import plural, printable
+from limen.document.gating import GateResult, Outcome
+from limen.document.phrases import BOUNDARY
+from limen.render.markup import bullets, inline, within_comment
+
+_OUTCOMES: tuple[Outcome, ...] = ("PASS", "FAIL", "UNEVALUABLE")
+_LISTED = 30
+_ELEMENTS = {"FAIL": "failure", "UNEVALUABLE": "error"}
+
+
+class Case(NamedTuple):
+    suite: str
+    name: str
+    outcome: Outcome
+    details: Sequence[str]
+    """What did not pass comes first."""
+
+
+def cases_of(result: GateResult) -> list[Case]:
+    cases = [
+        Case(
+            one.task,
+            f"{one.model_a} vs {one.model_b}",
+            one.verdict,
+            [
+                f"{check.name}: {check.detail}"
+                for check in sorted(one.checks, key=lambda check: check.outcome == "PASS")
+            ],
+        )
+        for one in result.pair_verdicts
+    ]
+    numbered = enumerate(result.unmatched, 1)
+    return cases + [Case("limen", f"selection {n}", "UNEVALUABLE", [told]) for n, told in numbered]
+
+
+def refusal(reason: str) -> list[Case]:
+    """For a gate that could not start, so that no earlier run's passes are left standing."""
+    return [Case("limen", "gate", "UNEVALUABLE", [reason])]
+
+
+def junit_xml(cases: Sequence[Case]) -> bytes:
+    """One test for each pair. What cannot be evaluated is an error, never a skip."""
+    root = ElementTree.Element("testsuites", _totals(cases), name="limen gate")
+    for title, grouped in groupby(sorted(cases, key=lambda c: c.suite), lambda c: c.suite):
+        own, task = list(grouped), printable(title)
+        suite = ElementTree.SubElement(root, "testsuite", _totals(own), name=task)
+        for case in own:
+            test = ElementTree.SubElement(
+                suite, "testcase", classname=task, name=printable(case.name)
+            )
+            lines = [printable(line) for line in case.details]
+            told = ElementTree.SubElement(test, _ELEMENTS.get(case.outcome, "system-out"))
+            told.text = "\n".join(lines)
+            if case.outcome != "PASS":
+                told.attrib = {"type": case.outcome, "message": lines[0]}
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _totals(cases: Sequence[Case]) -> dict[str, str]:
+    tally = Counter(case.outcome for case in cases)
+    counts = {"tests": len(cases), "failures": tally["FAIL"], "errors": tally["UNEVALUABLE"]}
+    return {key: str(count) for key, count in counts.items()}
+
+
+def gate_markdown(cases: Sequence[Case], exit_code: int, policy: str | None) -> str:
+    return within_comment(_blocks(cases, _OUTCOMES[exit_code], policy))
+
+
+def _blocks(cases: Sequence[Case], overall: Outcome, policy: str | None) -> Iterator[str]:
+    passed = sum(case.outcome == "PASS" for case in cases)
+    yield f"## limen gate: {overall}"
+    yield f"{passed:,} of {len(cases):,} passed. " + BOUNDARY * (overall == "FAIL")
+    yield inline(policy or "")
+    for case in sorted(cases, key=lambda case: case.outcome == "PASS")[:_LISTED]:
+        yield f"**{case.outcome}** {inline(printable(f'{case.suite}: {case.name}'))}"
+        yield bullets(inline(printable(line)) for line in case.details)
+    if len(cases) > _LISTED:
+        yield f"The log has {plural(len(cases) - _LISTED, 'more pair')}."

@@ -1,0 +1,60 @@
+"""The account of the input, in sentences."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from limen.core.text import plural
+from limen.document.account import Account
+from limen.document.report import ReportDocument
+from limen.render.marks import listed, name, names
+
+_DESCRIBES = "it describes "
+_REASONS_TOLD = 3
+
+
+def what_was_read(report: ReportDocument, account: Account) -> str:
+    census = report.n
+    text = f"Read {plural(census.draws or 0, 'draw')} of {plural(len(census.models), 'model')}"
+    text += f" on {plural(len(census.tasks), 'task')}"
+    if account.used:
+        formats = listed(sorted({one.format for one in account.used}))
+        text += f" from {plural(len(account.used), 'file')} ({formats})"
+    return f"{text}."
+
+
+def remarks(report: ReportDocument, account: Account) -> list[str]:
+    """What was left out, and the choices made. The first matter most."""
+    return [*_dropped(account), *_skipped(account), *_declared(report), *account.notes]
+
+
+def _dropped(account: Account) -> Iterator[str]:
+    tally: Counter[str] = Counter()
+    for one in account.dropped:
+        tally[one.reason] += one.count
+    for reason, count in tally.most_common():
+        yield f"Left out {plural(count, 'draw')} ({reason})."
+
+
+def _skipped(account: Account) -> Iterator[str]:
+    paths: dict[str, list[str]] = defaultdict(list)
+    for one in account.skipped:
+        # A file that describes a log was used, though it gave no draws.
+        if not one.reason.startswith(_DESCRIBES):
+            paths[one.reason].append(one.path)
+    groups = sorted(paths.items(), key=lambda group: -len(group[1]))
+    for reason, files in groups[:_REASONS_TOLD]:
+        yield f"Skipped {names(files, 1)}: {reason}."
+    if rest := sum(len(files) for _, files in groups[_REASONS_TOLD:]):
+        yield f"Skipped {plural(rest, 'more file')}; provenance.json says why."
+
+
+def _declared(report: ReportDocument) -> Iterator[str]:
+    options, rule = report.options, report.grading.pass_if
+    if rule:
+        yield f"A draw passes if {name(rule)}."
+    if options.errors == "fail":
+        yield "Errored draws count as failures, as declared."
+    if options.shared_items:
+        yield "Each pair is judged on its shared items alone, as declared."
+    if options.cluster_by:
+        yield f"Items are clustered by {name(options.cluster_by)}."
