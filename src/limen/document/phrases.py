@@ -13,7 +13,7 @@ _HOPELESS = 100
 
 def amount(value: float, graded: bool, signed: bool = False) -> str:
     """A score or gap: in points for verdicts, in its own units for graded scores."""
-    sign = "+" if signed else ""
+    sign = "+" if signed and value else ""
     shown, places = (value, 3 if abs(value) < 100 else 1) if graded else (100 * value, 1)
     if 0 < abs(shown) < 10**-places:  # one digit that counts, so that it never reads as zero
         places = -math.floor(math.log10(abs(shown)) + 1e-9)

@@ -82,9 +82,8 @@ class Board:
         self.models = sorted(models, key=lambda one: place[one.scope_key.model])
         self.column = {one.scope_key.model: at for at, one in enumerate(models)}
         """Each model's position in a flaky item's counts."""
-        self.between = dict(
-            sorted((tuple(sorted((place[gap.ahead], place[gap.behind]))), gap) for gap in gaps)
-        )
+        self.between = {self._places(gap): gap for gap in sorted(gaps, key=self._places)}
+        """Each pair, by its two places on the leaderboard."""
         self.gaps = list(self.between.values())
         self.neighbours = [self.between[step] for step in pairwise(range(len(standings)))]
         self.tally = Counter(gap.status for gap in gaps)
@@ -111,8 +110,9 @@ class Board:
         nearest = sorted(self.between, key=lambda ends: ends[1] - ends[0])[:most]
         return [self.between[ends] for ends in sorted(nearest)]
 
-    def _places(self, gap: Gap) -> list[int]:
-        return sorted((self.place[gap.ahead], self.place[gap.behind]))
+    def _places(self, gap: Gap) -> tuple[int, int]:
+        one, other = self.place[gap.ahead], self.place[gap.behind]
+        return (one, other) if one < other else (other, one)
 
     @cached_property
     def run_ranges(self) -> dict[str, float]:

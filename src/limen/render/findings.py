@@ -125,21 +125,38 @@ def _missing(board: Board) -> Iterator[Finding]:
             yield Finding("MISSING", f"{name(row.model)} {', and '.join(parts)}.")
 
 
-def guards_of(models: Sequence[ModelRuling]) -> list[Guard]:
+def guards_of(models: Sequence[ModelRuling], far: float) -> list[Guard]:
+    unit = "models" if len({one.scope_key.task for one in models}) == 1 else "model-task cases"
+    tested = sum(bool(one.identity and one.identity.p_value is not None) for one in models)
+    identity = _guard("Identity", "one producer", "changed", list(map(_identity, models)), unit)
+    drift = _guard("Drift", "steady", "moved", list(map(_drift, models)), unit)
     return [
-        _guard("Identity", "one producer", "changed", [_identity(one) for one in models]),
-        _guard("Drift", "steady", "moved", [_drift(one) for one in models]),
-        _guard("Grader", "consistent", "inconsistent", [_grader(one) for one in models]),
+        _with_chance(identity, far * tested),
+        _with_chance(drift, drifts_by_chance(models)),
+        _guard("Grader", "consistent", "inconsistent", list(map(_grader, models)), unit),
     ]
 
 
-def _guard(label: str, good: str, bad: str, outcomes: Sequence[bool | str]) -> Guard:
+def drifts_by_chance(models: Sequence[ModelRuling]) -> float:
+    """Each model is tested alone on each task, so a large suite expects some false alarms."""
+    checks = (one.drift.subchecks for one in models)
+    return sum((one.run_effect.alpha or 0) + (one.score_trend.alpha or 0) for one in checks)
+
+
+def _with_chance(guard: Guard, expected: float) -> Guard:
+    if guard.state != "FAIL" or expected < 0.5:
+        return guard
+    told = f"; among so many tests, chance alone may flag about {max(round(expected), 1):,}"
+    return guard._replace(text=guard.text + told)
+
+
+def _guard(label: str, good: str, bad: str, outcomes: Sequence[bool | str], unit: str) -> Guard:
     """An outcome is whether the model passed, or the reason that it could not be tested."""
     passed, failed, count = outcomes.count(True), outcomes.count(False), len(outcomes)
     reasons = Counter(one for one in outcomes if isinstance(one, str))
 
     def share(some: int) -> str:
-        return "" if some == count else f" in {some:,} of {count:,}"
+        return "" if some == count else f" for {some:,} of {count:,} {unit}"
 
     parts = [bad + share(failed)] * bool(failed) + [good + share(passed)] * bool(passed)
     if reasons:

@@ -44,11 +44,9 @@ def _blocks(overview: Overview) -> Iterator[str]:
     limits = (f"`{one.code}` {inline(one.text)}" for one in overview.report.scope.does_not_show)
     yield folded("What this report does not show", [BOUNDARY, bullets(limits)])
     for board in detailed:
-        pairs = pair_tables(board.pair_rulings(_DETAILED_PAIRS))[:2]
+        pairs = pair_tables(board.pair_rulings(_DETAILED_PAIRS), board.graded)[:3]
         parts = [part for one in (*model_tables(board)[:2], *pairs) for part in _titled(one, board)]
-        yield folded(
-            "Rerun noise in detail", [*parts, _more(len(board.gaps) - _DETAILED_PAIRS, "pair")]
-        )
+        yield folded("Details", [*parts, _more(len(board.gaps) - _DETAILED_PAIRS, "pair")])
     for board in detailed:
         yield folded("Variance components", _titled(variance_table(board), board))
 

@@ -39,6 +39,8 @@ def dressed(
     a_name: Callable[[str], str],
     command: Callable[[str], str],
 ) -> str:
+    if "`" not in sentence and sentence.isprintable():
+        return words(sentence)
     parts = _MARKED.split(sentence)
     out = [words(printable(parts[0]))]
     for own, typed, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):

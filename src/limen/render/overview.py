@@ -10,7 +10,7 @@ from limen.document.account import Account
 from limen.document.claim import Standing
 from limen.document.report import ReportDocument
 from limen.render.boards import BLOCKED, STATUSES, Board, Gap, boards_of, by_urgency
-from limen.render.findings import BLOCKING, findings_of, guards_of
+from limen.render.findings import BLOCKING, drifts_by_chance, findings_of, guards_of
 from limen.render.marks import listed, name, plain
 from limen.render.reading import remarks, what_was_read
 
@@ -48,15 +48,20 @@ class Overview:
         for board in self.tasks:
             self.tally.update(board.tally)
         self.findings = findings_of(self.boards, account)
-        self.guards = guards_of(report.rulings.mt)
+        self.guards = guards_of(report.rulings.mt, report.options.far)
         self.read = what_was_read(report, account)
         self.remarks = remarks(report, account)
         self._changed = any(one.label in BLOCKING for one in self.findings)
-        self._drifted = any(one.label == "DRIFT" for one in self.findings)
+        drifts = sum(one.label == "DRIFT" for one in self.findings)
+        self._drifted = drifts > drifts_by_chance(report.rulings.mt)
 
     @property
     def answer(self) -> str:
-        told = verdict_told(self.tasks)
+        first = self.boards[0]
+        if len(self.boards) == 1 and not first.gaps:
+            told = f"{standing_told(first.standings[0], first.graded)}."
+        else:
+            told = verdict_told(self.tasks)
         groups = [board for board in self.boards if board.tasks and board.gaps]
         if len(groups) == 1:
             whole = f"Over all of {name(groups[0].title)}, {_lowered(verdict_told(groups))}"
@@ -65,7 +70,7 @@ class Overview:
             return f"{told} A model changed between runs."
         return told + " Scores drifted between runs." * (self._drifted and not self._changed)
 
-    def next_step(self, folder: str = "limen-report") -> str:
+    def next_step(self, report: str = "report.json") -> str:
         if self._changed:
             return "Leave out the runs that changed, or give them their own model name."
         if self.tally["INCOMPLETE"]:
@@ -75,10 +80,10 @@ class Overview:
         if not self.tally:
             return "Add a second model's logs to compare the two."
         if self.tally["RESOLVED"] < self.tally.total():
-            return f"Plan for the gap that you care about: {name(f'limen plan {folder}')}"
+            return f"Plan for the gap that you care about: {name(f'limen plan {report}')}"
         if any(gap.claim.p_these_items is None for board in self.tasks for gap in board.gaps):
             return "Run each model again, so that rerun noise is measured too."
-        return f"Hold the result in CI: {name(f'limen gate {folder}')}"
+        return f"Hold the result in CI: {name(f'limen gate {report}')}"
 
     def citation(self, board: Board | None = None, gap: Gap | None = None) -> str:
         """One sentence for a paper; by default, on the first board's top two."""

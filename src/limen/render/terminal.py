@@ -95,7 +95,7 @@ def _board(screen: _Screen, board: Board, beside: int, with_tally: bool) -> Iter
         verdict_told([board]) if with_tally and len(board.gaps) > 1 else None,
     ]
     yield from (line for note in notes if note for line in screen.wrap(note))
-    shown = board.telling(2 if beside > 1 or len(board.standings) > 12 else 3)
+    shown = board.telling(2 if with_tally or len(board.standings) > 12 else 3)
     for gap in shown:
         yield ""
         style = _COLOURS.get(gap.status, _YELLOW)

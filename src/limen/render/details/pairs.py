@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from limen.document import phrases
+from limen.document.claim import Claim
 from limen.document.report import PairRuling
 from limen.document.survival import Audit
 from limen.render.marks import name, names
@@ -20,7 +22,7 @@ from limen.render.tables import (
 _STRATA = 300
 
 
-def pair_tables(pairs: Sequence[PairRuling]) -> list[Table]:
+def pair_tables(pairs: Sequence[PairRuling], graded: bool) -> list[Table]:
     def table(title: str, note: str, head: str, cells: Callable[[PairRuling], Row]) -> Table:
         rows = [(name(one.model_a), name(one.model_b), *cells(one)) for one in pairs]
         return Table(title, note, ("A", "B", *head.split("|")), rows, keys=2)
@@ -29,6 +31,12 @@ def pair_tables(pairs: Sequence[PairRuling]) -> list[Table]:
         "ruling|stable items|stable gap|noise band|on unstable items|halves keep sign|by selection"
     )
     tables = [
+        table(
+            "Claims",
+            "Gaps are A less B. The worst case counts what is missing all one way, then the other.",
+            "verdict|gap|95% interval|p|p adjusted|p, item noise only|items|worst case",
+            lambda pair: _claim(pair.claim, graded),
+        ),
         table(
             "Sign stability",
             "Would one run alone have reversed the pair? This covers reruns of these items only; "
@@ -70,6 +78,19 @@ def pair_tables(pairs: Sequence[PairRuling]) -> list[Table]:
         ),
     ]
     return [one for one in tables if one.rows]
+
+
+def _claim(claim: Claim | None, graded: bool) -> Row:
+    if claim is None or claim.delta is None:
+        return ("no scored item in common",)
+    return (
+        claim.verdict,
+        phrases.amount(claim.delta, graded, True),
+        phrases.between(claim.ci95, graded) if claim.ci95 else NONE,
+        *(figure(p, 4) for p in (claim.p_value, claim.p_adjusted, claim.p_items)),
+        whole(claim.n_items),
+        phrases.between(claim.missing.worst_case, graded) if claim.missing else NONE,
+    )
 
 
 def _sign(pair: PairRuling) -> Row:

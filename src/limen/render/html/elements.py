@@ -21,7 +21,7 @@ def el(tag: str, /, *children: Child, **attributes: Value) -> Html:
     """An element. In attribute names `_` is `-` and `cls` is `class`; None and False omit one."""
     written = "".join([_attribute(*one) for one in attributes.items()]) if attributes else ""
     end = "" if tag in _VOID else f"</{tag}>"
-    return Html(f"<{tag}{written}>{joined(children)}{end}")
+    return Html(f"<{tag}{written}>{''.join([_child(one) for one in children if one])}{end}")
 
 
 def joined(children: Iterable[Child]) -> Html:

@@ -98,18 +98,18 @@ def scroller(label: str, *body: Child, tall: bool = False) -> Html:
     return el("div", body, cls=kind, tabindex=0, role="region", aria_label=label)
 
 
-def data_table(table: Table, anchor: str | None = None) -> Html:
+def data_table(table: Table) -> Html:
     """A table that sorts by any column."""
     width = len(table.head)
+    is_key = [at < table.keys for at in range(width)]
 
-    def cells(row: Row) -> list[Html]:
-        if len(row) == width:
-            return [_cell(text, at < table.keys) for at, text in enumerate(row)]
-        rest = el("td", row[-1], colspan=width - len(row) + 1, cls="key hint")
-        return [*(_cell(text, True) for text in row[:-1]), rest]
+    def line(row: Row) -> Html:
+        cells = list(map(cell, row, is_key))
+        if len(row) < width:
+            cells[-1] = el("td", row[-1], colspan=width - len(row) + 1, cls="key hint")
+        return Html(f"<tr>{''.join(cells)}</tr>")
 
-    body = (el("tr", cells(row)) for row in table.rows)
-    return sortable(table.title, table.head, table.keys, body, anchor)
+    return sortable(table.title, table.head, table.keys, map(line, table.rows))
 
 
 def sortable(title: str, head: Row, keys: int, rows: Child, anchor: str | None = None) -> Html:
@@ -119,7 +119,7 @@ def sortable(title: str, head: Row, keys: int, rows: Child, anchor: str | None =
 
 
 @lru_cache(maxsize=8192)
-def _cell(text: str, is_key: bool) -> Html:
+def cell(text: str, is_key: bool = False) -> Html:
     return el("td", text, cls=is_key and "key")
 
 

@@ -10,11 +10,11 @@ from limen.document.flakiness import FlakyItem
 from limen.render import tables
 from limen.render.boards import Board
 from limen.render.html.elements import Child, Html, el, escaped
-from limen.render.html.frame import fold, hint, section, sortable
+from limen.render.html.frame import cell, fold, hint, section, sortable
 from limen.render.marks import name, names
 
 _ROWS, _MOVED_PAIRS = 2000, 6
-_KINDS = ("grader", "moved", "flaky")
+_KINDS = ("flaky", "moved", "grader")
 
 
 class Listed(NamedTuple):
@@ -42,15 +42,13 @@ Responses = Mapping[tuple[str, str, str], Sequence[Response]]
 
 def listed_items(boards: Sequence[Board]) -> list[Listed]:
     tasks = [board for board in boards if board.models]
-    share = _ROWS // max(len(tasks), 1)
-    kinds = (_defects, _moved, _flaky)
-    return [
-        row for board in tasks for row in islice((r for kind in kinds for r in kind(board)), share)
-    ]
+    kinds = (_flaky, _moved, _defects)
+    share = _ROWS // max(len(tasks) * len(kinds), 1)
+    return [row for board in tasks for kind in kinds for row in islice(kind(board), share)]
 
 
 def _defects(board: Board) -> Iterator[Listed]:
-    for one in board.models[: _MOVED_PAIRS * 2]:
+    for one in board.models:
         model = one.scope_key.model
         told = f"{name(model)}: the same response both passed and failed"
         for item in one.grader_defect.ids or ():
@@ -92,11 +90,11 @@ def item_list(rows: Sequence[Listed], responses: Responses | None) -> Html | Non
     def line(row: Listed) -> Html:
         return el(
             "tr",
-            el("td", row.kind, cls="key"),
-            el("td", name(row.task), cls="key") if with_task else None,
-            el("td", name(row.item), cls="key"),
-            el("td", row.evidence, _quoted(row, responses or {}), cls="key wide"),
-            el("td", row.size),
+            cell(row.kind, True),
+            cell(name(row.task), True) if with_task else None,
+            cell(name(row.item), True),
+            el("td", row.evidence, _quoted(row, responses) if responses else None, cls="key wide"),
+            cell(row.size),
         )
 
     present = [kind for kind in _KINDS if any(row.kind == kind for row in rows)]

@@ -29,17 +29,27 @@ class Axis(NamedTuple):
         return round(100 * (value - lo) / (hi - lo), 2)
 
 
-def linear(values: Iterable[float], scale: float = 1, unit: str = "") -> Axis:
+def linear(values: Iterable[float], scale: float = 1, unit: str = "", steps: int = 5) -> Axis:
     """Round ends and ticks around the values. Labels show a value times `scale`."""
     known = list(values) or [0.0, 1.0]
     lo, hi = min(known), max(known)
     if hi - lo <= 1e-9 * max(abs(hi), 1):
         lo, hi = lo - max(abs(lo) / 20, 0.01), hi + max(abs(hi) / 20, 0.01)
-    power = 10 ** math.floor(math.log10((hi - lo) / 5))
-    step = next(m * power for m in (1, 2, 5, 10) if m * power * 5.001 >= hi - lo)
+    power = 10 ** math.floor(math.log10((hi - lo) / steps))
+    step = next(m * power for m in (1, 2, 5, 10) if m * power * steps * 1.001 >= hi - lo)
     first, last = math.floor(lo / step + 1e-9), math.ceil(hi / step - 1e-9)
     ticks = [n * step for n in range(first, last + 1)]
     return Axis(ticks[0], ticks[-1], ticks, lambda value: f"{value * scale:,.10g}{unit}")
+
+
+def snug(values: Iterable[float], scale: float) -> Axis:
+    """Ends just beyond the values, with the round ticks that fall between."""
+    known = list(values) or [0.0]
+    wide = linear(known, scale, steps=7)
+    margin = (max(known) - min(known)) / 25
+    lo, hi = max(min(known) - margin, wide.lo), min(max(known) + margin, wide.hi)
+    ticks = [tick for tick in wide.ticks if lo <= tick <= hi]
+    return wide._replace(lo=lo, hi=hi, ticks=ticks) if len(ticks) > 1 else wide
 
 
 def logarithmic(values: Iterable[float], label: Callable[[float], str] | None = None) -> Axis:
@@ -130,13 +140,7 @@ class Chart(NamedTuple):
         spots = (spot(place, told(point), radius=3) for place, point in marked)
         return el("g", trace(places), spots, cls=f"s{number % SERIES}")
 
-    def callout(self, point: Point, label: str, kind: str) -> Html:
-        x, y = self.place(point)
-        anchor, shift = ("end", -8) if x > 66 else ("start", 8) if x < 34 else (None, 0)
-        text = el("text", label, x=f"{x:.1f}%", y=f"{y:.1f}%", dx=shift, dy=-10, cls=anchor)
-        return el("g", spot((x, y), label, kind, 5.5), text, cls="callout")
-
-    def drawn(self, *marks: Child, caption: Child = None) -> Html:
+    def drawn(self, *marks: Child, caption: Child = None, below: Child = None) -> Html:
         x, y = self.x, self.y
         across = [(tick, f"{100 - y.at(tick):.1f}%") for tick in y.ticks]
         frame = (
@@ -147,10 +151,16 @@ class Chart(NamedTuple):
             el("text", self.y_label, cls="start", x=-40, y=-14),
         )
         plot = el("svg", frame, marks, cls="chart", role="img", aria_label=self.title)
-        return el("figure", el("figcaption", el("b", self.title), caption), el("div", plot))
+        return el("figure", el("figcaption", el("b", self.title), caption), el("div", plot), below)
 
 
 def legend(labels: Iterable[str]) -> Html:
     sample = Html('<line class="trace" x2="100%" y1="50%" y2="50%"/>')
     keys = (el("li", el("svg", sample, cls=f"s{at}"), label) for at, label in enumerate(labels))
     return el("ul", keys, cls="legend")
+
+
+def spot_legend(keys: Iterable[tuple[str, str]]) -> Html:
+    """For each kind of spot, what it marks."""
+    items = (el("li", el("svg", spot((50, 50), told, kind, 5)), told) for kind, told in keys)
+    return el("ul", items, cls="legend")

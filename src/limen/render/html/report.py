@@ -26,7 +26,7 @@ from limen.render.html.frame import (
 )
 from limen.render.html.items import Listed, Responses, item_list, listed_items
 from limen.render.marks import name
-from limen.render.overview import Overview, standing_told, verdict_told
+from limen.render.overview import Overview, verdict_told
 
 _BOARDS, _MODEL_ROWS, _PAIR_ROWS = 64, 400, 600
 _FINDINGS, _FINDINGS_OPEN, _LISTED = 200, 5, 1000
@@ -75,11 +75,10 @@ def _opening(overview: Overview) -> Html:
     first, census = overview.boards[0], overview.report.n
     if len(overview.boards) == 1:
         about = f"{name(first.title)}: {plural(len(first.standings), 'model')}, {first.size}"
-        alone = None if first.gaps else f"{standing_told(first.standings[0], first.graded)}. "
-        lede = alone, first.rerun_noise
+        lede = first.rerun_noise
     else:
         about = f"{plural(len(census.tasks), 'task')}, {plural(len(census.models), 'model')}"
-        lede = None, None
+        lede = None
     tally = overview.tally
     counted = [badge(one, f"{tally[one]:,} {one}") for one in STATUSES if tally[one]]
     found = [(badge(label), text) for label, text in overview.findings[:_FINDINGS]]
@@ -92,7 +91,7 @@ def _opening(overview: Overview) -> Html:
         "section",
         el("p", about, cls="about"),
         el("h1", overview.answer),
-        el("p", counted if tally.total() > 1 else None, lede, cls="lede"),
+        el("p", counted if tally.total() > 1 else None, el("span", lede), cls="lede"),
         statements(found[:_FINDINGS_OPEN], "findings") if found else None,
         fold(findings_left_out(rest), more) if rest else None,
         el("p", el("b", "Next: "), overview.next_step(), cls="next"),
@@ -179,7 +178,7 @@ def _details(overview: Overview, shown: Sequence[Board]) -> Html:
         rest = left_out(len(board.gaps) - len(pairs), "pair")
         yield fold("Each model", map(titled, model_tables(board)))
         if pairs:
-            yield fold("Each pair", rest, map(titled, pair_tables(pairs)))
+            yield fold("Each pair", rest, map(titled, pair_tables(pairs, board.graded)))
         if whole := joined(map(titled, task_tables(board))):
             yield fold("The task, and its stable items", whole)
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from limen.core.text import plural
 from limen.document import phrases
 from limen.document.claim import Design, Plan
-from limen.document.flakiness import Run
+from limen.document.flakiness import FlakyItem, Run
 from limen.document.report import ModelRuling
 from limen.render import tables
 from limen.render.boards import Board, Gap
 from limen.render.html import plots
-from limen.render.html.elements import Child, Html, el
+from limen.render.html.elements import Html, el
 from limen.render.html.frame import badge, data_table, fold, hint, section
 from limen.render.html.standings import plot_table
 from limen.render.marks import name
@@ -89,6 +89,7 @@ def flakiness(board: Board, anchor: str) -> Html | None:
         return None
     if not board.flaky_items:
         return section(anchor, "Flakiness", "No model both passed and failed any item.")
+    items = sorted(board.flaky_items, key=lambda item: -sum(item.passes) / sum(item.draws))
 
     def line(model: ModelRuling) -> Html:
         mixed, who = model.flakiness.mixed, model.scope_key.model
@@ -96,7 +97,7 @@ def flakiness(board: Board, anchor: str) -> Html | None:
             "tr",
             el("td", cls="lead"),
             el("th", name(who), scope="row"),
-            el("td", plots.strip(_map_row(board, board.column[who])), cls="plot"),
+            el("td", plots.strip(_map_row(items, board.column[who])), cls="plot"),
             el("td", el("b", tables.percent(mixed.rate if mixed else None))),
             el("td", tables.counts(mixed), cls="extra"),
         )
@@ -106,7 +107,7 @@ def flakiness(board: Board, anchor: str) -> Html | None:
     head = (
         "",
         "model",
-        f"{plural(len(board.flaky_items), 'item')}, flakiest first",
+        "the flakiest items, easiest first",
         "flaky",
         "items",
     )
@@ -114,13 +115,13 @@ def flakiness(board: Board, anchor: str) -> Html | None:
     return section(anchor, "Flakiness", note, el("ul", keys, cls="legend"), table)
 
 
-def _map_row(board: Board, column: int) -> Html:
+def _map_row(items: Sequence[FlakyItem], column: int) -> Html:
     cells: dict[str, list[str]] = defaultdict(list)
-    for at, item in enumerate(board.flaky_items):
+    for at, item in enumerate(items):
         if draws := item.draws[column]:
             cells[_shade(item.passes[column], draws)].append(f"M{at} 0h.9v1h-.9z")
     paths = (el("path", cls=shade, d="".join(own)) for shade, own in cells.items())
-    return plots.stretched(paths, width=len(board.flaky_items), height=1)
+    return plots.stretched(paths, width=len(items), height=1)
 
 
 def _shade(passes: int, draws: int) -> str:
@@ -178,7 +179,7 @@ def planning(board: Board, anchor: str) -> Html | None:
         (gap, plan, plan.cheapest)
         for gap in board.telling(2 * _PLANS)
         if (plan := gap.claim.plan) and plan.cheapest and not gap.changed
-        if plan.cheapest.extra_draws
+        if plan.cheapest.extra_draws and len(plan.curve) > 1
     ]
     if not planned:
         return None
@@ -202,9 +203,8 @@ def _plan_chart(gap: Gap, plan: Plan, cheapest: Design) -> Html:
         return f"{plural(int(point[1]), 'item')}, {plural(int(point[0]), 'run')}"
 
     best = (cheapest.runs, cheapest.items)
-    marks: Child = (
-        chart.line(0, points, size),
-        chart.callout(now, f"now: {size(now)}", "ring"),
-        chart.callout(best, f"cheapest: {size(best)}", "dot"),
-    )
-    return chart.drawn(marks, caption=hint(gap.advice))
+    keys = {"ring": ("now", now), "dot": ("cheapest", best)}
+    told = {kind: f"{label}: {size(point)}" for kind, (label, point) in keys.items()}
+    spots = (plots.spot(chart.place(at), told[kind], kind, 5.5) for kind, (_, at) in keys.items())
+    below = plots.spot_legend(told.items())
+    return chart.drawn(chart.line(0, points, size), spots, caption=hint(gap.advice), below=below)

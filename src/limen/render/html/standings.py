@@ -11,6 +11,7 @@ from limen.render.html.elements import Child, Html, el
 from limen.render.html.frame import (
     SIGNS,
     badge,
+    fold,
     hint,
     left_out,
     scroller,
@@ -21,11 +22,13 @@ from limen.render.html.frame import (
 from limen.render.marks import name
 from limen.render.overview import MEANINGS
 
-_VERDICTS, _ALL_IN_FOREST, _MATRIX_MODELS = 5, 15, 100
+_VERDICTS, _ALL_IN_FOREST, _MATRIX_MODELS = 3, 10, 100
+_GAPS_WRITTEN = 12
+"""With more models, a cell has room only for its sign."""
 
 
 def verdicts(board: Board, anchor: str) -> Html | None:
-    shown = board.telling(_VERDICTS if len(board.standings) <= 12 else 3)
+    shown = board.telling(_VERDICTS)
     if not shown:
         return None
     note = "The pairs that matter most. Every pair is under Pairs." * (len(shown) < len(board.gaps))
@@ -46,7 +49,7 @@ def leaderboard(board: Board, anchor: str) -> Html:
         if len(one.runs) > 1
     }
     reach = [end for row in board.standings for end in _reach(row)]
-    axis = plots.linear(reach + [s for own in runs.values() for s in own], 1 if graded else 100)
+    axis = plots.snug(reach + [s for own in runs.values() for s in own], 1 if graded else 100)
     rules = plots.rules(axis)
 
     def line(row: Standing) -> Html:
@@ -97,15 +100,20 @@ def pairs(board: Board, anchor: str) -> Html | None:
     )
     if every:
         return section(anchor, "Pairs", note, _forest(shown, board.graded))
-    steps = el("h3", "Neighbours on the leaderboard"), hint(note), _forest(shown, board.graded)
+    title, forest = "Neighbours on the leaderboard", (hint(note), _forest(shown, board.graded))
+    steps = (el("h3", title), forest) if len(shown) < _GAPS_WRITTEN else fold(title, forest)
     return section(
-        anchor, "Pairs", "Each row's model against those above it.", _matrix(board), steps
+        anchor,
+        "Pairs",
+        "A cell is its column's model less its row's. Hover over one for its figures, or see Details.",
+        _matrix(board),
+        steps,
     )
 
 
 def _forest(gaps: list[Gap], graded: bool) -> Html:
     spans = [_span(gap) for gap in gaps]
-    axis = plots.linear([0, *(end for span in spans for end in span)], 1 if graded else 100)
+    axis = plots.snug([0, *(end for span in spans for end in span)], 1 if graded else 100)
     rules = plots.rules(axis, zero=True)
 
     def line(gap: Gap, span: tuple[float, ...]) -> Html:
@@ -135,18 +143,32 @@ def _span(gap: Gap) -> tuple[float, ...]:
 
 def _matrix(board: Board) -> Child:
     models = [row.model for row in board.standings[:_MATRIX_MODELS]]
+    written = len(models) <= _GAPS_WRITTEN
 
     def cells(row: int) -> Iterator[Html]:
         for column in range(row):
             gap = board.between[column, row]
             kind = tone(gap.status)
-            yield el("td", SIGNS[kind], cls=kind, title=f"{gap.status}: {gap.finding}")
+            size = _lead_of(gap, models[column]) if written else ""
+            yield el("td", SIGNS[kind] + size, cls=kind, title=f"{gap.status}: {gap.finding}")
         label = el("b", f"{row + 1} "), name(models[row])
         yield el("th", el("div", label), scope="row", colspan=len(models) - row)
 
     numbers = (el("th", str(at), scope="col") for at in range(1, len(models)))
     body = [el("tr", cells(row)) for row in range(len(models))]
-    whole = el("table", el("tbody", body), el("tfoot", el("tr", numbers, el("td"))), cls="matrix")
+    whole = el(
+        "table",
+        el("tbody", body),
+        el("tfoot", el("tr", numbers, el("td"))),
+        cls="matrix written" if written else "matrix",
+    )
     keys = (el("li", badge(one), MEANINGS[one]) for one in STATUSES if board.tally[one])
     rest = left_out(len(board.standings) - len(models), "model")
     return el("ul", keys, cls="legend"), scroller("Every pair", whole), rest
+
+
+def _lead_of(gap: Gap, model: str) -> str:
+    if gap.claim.delta is None:
+        return ""
+    way = 1 if model == gap.pair.model_a else -1
+    return f" {phrases.amount(way * gap.claim.delta, gap.pair.graded, True)}"
