@@ -96,6 +96,17 @@ def test_replays_whose_original_is_absent_count_once():
     assert rows["draw_id"].to_list() == ["1", "2"]
 
 
+def test_a_helm_replay_has_its_original_s_time_and_may_sort_first(copy_of):
+    logs = copy_of("helm/reruns")
+    once = load(logs).frame
+    replay = shutil.copytree(min(logs.iterdir()), logs / "0-replay")
+    for path in replay.rglob("scenario_state.json"):
+        path.write_text(path.read_text().replace('"cached": false', '"cached": true'))
+    draws = load(logs)
+    assert draws.frame.equals(once)
+    assert [drop.reason for drop in draws.account.dropped] == ["replayed from a cache"] * 2
+
+
 def test_a_retry_keeps_what_only_the_earlier_log_finished():
     first = run(1, draws=[Draw("a", 1, 0.0), Draw("b", 1, 1.0), Draw("c", 1, None)])
     retry = run(1, draws=[Draw("b", 1, None), Draw("c", 1, 1.0)], started="2026-02-01T00:00:00Z")

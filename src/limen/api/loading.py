@@ -6,12 +6,12 @@ from concurrent.futures import Executor
 from typing import Any
 
 from limen.core.errors import LimenError
-from limen.readers import long_table, registry, remote
+from limen.readers import long_table, registry
 from limen.readers.base import ReadOptions
 from limen.readers.files import FileReading, Progress, read_files
+from limen.readers.finding import find_sources
 from limen.readers.gather import gather
 from limen.readers.roles import checked_columns
-from limen.readers.source import Source, find_sources, natural_order
 from limen.table.draws import Draws
 from limen.table.verdicts import PassRule
 
@@ -52,23 +52,12 @@ def load(
     given = list(inputs) if isinstance(inputs, list | tuple | set) or _is_lazy(inputs) else [inputs]
     places = [os.fspath(one) for one in given if isinstance(one, str | os.PathLike)]
     tables = [one for one in given if not isinstance(one, str | os.PathLike)]
-    files = read_files(_sources(places), options, executor, progress)
+    files = read_files(find_sources(places), options, executor, progress)
     return gather([*files, *(_in_memory(n, t, options) for n, t in enumerate(tables, 1))], options)
 
 
 def _is_lazy(inputs: object) -> bool:
     return hasattr(inputs, "__next__") and not hasattr(inputs, "__arrow_c_stream__")
-
-
-def _sources(places: list[str]) -> list[Source]:
-    """Each file once, in an order that does not depend on how the inputs were listed."""
-    found = [source for place in places for source in find_sources(place)]
-    unique: dict[str, Source] = {}
-    for source in sorted(found, key=lambda source: (not source.named, source.path)):
-        # Links are not followed: a reader may need the files beside the link.
-        place = source.path if remote.is_url(source.path) else os.path.abspath(source.path)  # noqa: PTH100
-        unique.setdefault(place, source)
-    return [unique[place] for place in sorted(unique, key=natural_order)]
 
 
 def _in_memory(number: int, table: Any, options: ReadOptions) -> FileReading:

@@ -4,7 +4,6 @@ Polars and transfers run outside the GIL, so threads suit tables. Decoding JSON 
 """
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
@@ -40,7 +39,7 @@ def spread(
 
 
 def _json_bytes(source: Source) -> int:
-    if not re.search(r"\.(eval|jsonl?)(\.gz)?$", source.name):
+    if source.suffix not in (".eval", ".json", ".jsonl"):
         return 0
     return source.size * (_USUAL_EXPANSION if source.name.endswith((".eval", ".gz")) else 1)
 

@@ -86,8 +86,9 @@ def decode_lines(source: Source, shape: type[T]) -> Iterator[T]:
 def has_keys(source: Source, *keys: str) -> bool:
     """Whether the file starts as JSON with these keys. It need not be whole, or valid."""
     head = source.head
+    names = [b'"%b"' % key.encode() for key in keys]
     return head.lstrip()[:1] in (b"{", b"[") and all(
-        re.search(rb'"%b"\s*:' % key.encode(), head) for key in keys
+        name in head and re.search(name + rb"\s*:", head) for name in names
     )
 
 

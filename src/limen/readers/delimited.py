@@ -26,9 +26,10 @@ class Header:
 def find_header(source: Source, options: ReadOptions) -> Header:
     """The line near the top, and the separator, that give the most known columns."""
     best, most = Header(1, ",", []), (0, 0)
-    lines = source.head.decode(errors="replace").split("\n")[:_TITLE_LINES]
-    for number, line in enumerate(lines, 1):
-        for separator in _SEPARATORS:
+    lines = source.head.split(b"\n" if b"\n" in source.head else b"\r", _TITLE_LINES)
+    for number, raw in enumerate(lines[:_TITLE_LINES], 1):
+        line = raw.decode(errors="replace")
+        for separator in [mark for mark in _SEPARATORS if mark in line] or ",":
             first = line.partition("\r")[0]
             names = next(csv.reader([first], delimiter=separator, skipinitialspace=True), [])
             merit = len(match_roles(names, options)), min(len(names), 3)
@@ -42,11 +43,11 @@ def find_header(source: Source, options: ReadOptions) -> Header:
 def read_cells(source: Source, header: Header, options: ReadOptions) -> Iterator[pl.DataFrame]:
     if b"\0" in source.head[:64]:
         raise source.error("this is not UTF-8 text", "Save it as CSV UTF-8.")
-    if b"\r" in source.head and b"\n" not in source.head:
-        raise source.error("its lines end in a bare carriage return", "Save it as CSV UTF-8.")
     roles = assign_roles(header.names, options, source.shown)
     places = {role: header.names.index(name) for role, name in roles.items()}
     for first, block in source.blocks(_after_last_record):
+        if b"\n" not in source.head:  # as Excel saves "CSV (Macintosh)"
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if first <= header.line:
             block = b"".join(block.split(b"\n", header.line)[header.line :])
             first = header.line + 1

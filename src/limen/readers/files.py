@@ -109,10 +109,10 @@ def _read_one(source: Source, options: ReadOptions) -> FileReading:
 
 
 def _passed_over(source: Source, options: ReadOptions) -> Reading:
-    """A log that was cut short early on no longer shows its format, so broken JSON is pointed out."""
+    """A log cut short near its start no longer shows its format, so broken JSON is pointed out."""
     if options.format:
         return Reading(empty_because=f"it is not a file of format {options.format}")
-    kind = Path(source.name.removesuffix(".gz")).suffix
+    kind = source.suffix
     if kind in (".json", ".jsonl") and len(source.head) < HEAD_BYTES:
         try:
             decode(source.head if kind == ".json" else source.head.split(b"\n")[0], object, source)

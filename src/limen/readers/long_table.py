@@ -1,6 +1,5 @@
 """Long tables, one row a draw: delimited text, JSON Lines, a JSON list, Parquet or a data frame."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -30,6 +29,8 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
+    if not source.head.strip():
+        return Reading(empty_because="it is empty")
     if is_parquet(source):
         names = list(parquet_schema(source))
         roles = assign_roles(names, options, source.shown)
@@ -111,13 +112,15 @@ def _notes(absent: list[str], names: list[str], options: ReadOptions) -> tuple[s
 
 
 def _is_json(source: Source) -> bool:
-    return re.match(rb'\s*(\[\s*)?\{\s*"', source.head) is not None
+    return source.suffix in (".json", ".jsonl", ".ndjson") or bool(source.first_keys)
 
 
 def _json_cells(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
     batches: Iterable[list[tuple[int, Record]]]
     if source.head.lstrip().startswith(b"["):
         batches = [list(enumerate(decode_file(source, list[Record]), 1))]
+    elif source.suffix == ".json" and source.head.partition(b"\n")[0].strip() == b"{":
+        raise source.error("this JSON is not a known log, or a list of rows")
     else:
         batches = (decode_block(first, block, Record, source) for first, block in source.blocks())
     names: dict[str, Any] = {}

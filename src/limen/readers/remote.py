@@ -15,6 +15,7 @@ def is_url(place: str) -> bool:
 
 def shown(place: str) -> str:
     """A path or URL without the password or signature that a URL may carry."""
+    place = place.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8
     return re.sub(r"(?<=://)[^/]*@|\?.*", "", place) if is_url(place) else place
 
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from limen.core.errors import LimenError
 from limen.readers.base import ReadOptions
@@ -18,6 +19,7 @@ _OFTEN_CALLED = {
 }
 
 
+@lru_cache(1024)
 def plain(name: str) -> str:
     """A header without the differences that people's typing makes: `Item ID` is `item_id`."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())

@@ -22,6 +22,11 @@ HEAD_BYTES = 2**16
 _BUFFER_BYTES = 2**17
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 RESTORE = "Restore the file, or move it out of the input."
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_NEXT_BRACE = re.compile(rb'(?:[^"{}]++|%b)*+(?P<brace>[{}])' % _STRING)
+_NEXT_KEY = re.compile(
+    rb'(?:[^"{}]++|%b(?!\s*:))*+(?:(?P<brace>[{}])|(?P<key>%b))' % (_STRING, _STRING)
+)
 
 
 def _after_last_line(data: bytes) -> int:
@@ -44,7 +49,16 @@ class Source:
 
     @property
     def name(self) -> str:
-        return Path(self.path).name
+        return os.path.basename(self.path)  # noqa: PTH119  (a Path for each of many files is slow)
+
+    @property
+    def stem(self) -> str:
+        return re.sub(r"(\.[a-z]+)?(\.gz)?$", "", self.name, count=1, flags=re.IGNORECASE)
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and without `.gz`."""
+        return "".join(self.name.lower().removesuffix(".gz").rpartition(".")[1:])
 
     @property
     def shown(self) -> str:
@@ -110,16 +124,14 @@ class Source:
     @cached_property
     def first_keys(self) -> list[str]:
         """The keys of the first JSON object, even if the head cuts it short."""
-        keys: list[str] = []
-        if not re.match(rb"\s*(\[\s*)?\{", self.head):
-            return keys
-        depth = 0
-        for found in re.finditer(rb'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?$)|([{}])', self.head):
-            depth += {b"{": 1, b"}": -1}.get(found[3], 0)
-            if depth == 0:
-                break
-            if depth == 1 and found[2]:
-                keys.append(found[1].decode(errors="replace"))
+        start = re.match(rb"\s*(\[\s*)?\{", self.head)
+        keys, depth, at = [], int(start is not None), start.end() if start else 0
+        while depth and (found := (_NEXT_BRACE if depth > 1 else _NEXT_KEY).match(self.head, at)):
+            at = found.end()
+            if found["brace"]:
+                depth += 1 if found["brace"] == b"{" else -1
+            else:
+                keys.append(found["key"][1:-1].decode(errors="replace"))
         return keys
 
     def chunks(self) -> Iterator[bytes]:
@@ -195,36 +207,4 @@ class Source:
 def _content(handle: IO[bytes]) -> IO[bytes]:
     zipped = handle.read(2) == b"\x1f\x8b"
     handle.seek(0)
-    return cast(IO[bytes], igzip.open(handle)) if zipped else handle
-
-
-def find_sources(place: str) -> list[Source]:
-    """The file at a path or URL, or every file under it that is not hidden."""
-    if remote.is_url(place):
-        return [Source(url, size, url == place) for url, size in remote.files_under(place)]
-    path = Path(place)
-    if path.is_file():
-        return [Source(place, path.stat().st_size)]
-    if path.is_dir():
-        return list(_files_under(path, set()))
-    if path.exists():
-        raise LimenError("this is not a regular file", "Save its content to a file first.", place)
-    raise LimenError("there is no such file or folder", path=place)
-
-
-def _files_under(folder: Path, visited: set[Path]) -> Iterator[Source]:
-    if folder.resolve() in visited:  # a link back to a folder above
-        return
-    visited.add(folder.resolve())
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith("."):
-            continue
-        if entry.is_dir():
-            yield from _files_under(entry, visited)
-        elif entry.is_file():
-            yield Source(str(entry), entry.stat().st_size, named=False)
-
-
-def natural_order(text: str) -> tuple[list[str], str]:
-    """A sort key that puts run2 before run10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text
+    return cast(IO[bytes], igzip.open(handle)) if zipped else handle  # type: ignore[no-untyped-call]

@@ -29,8 +29,9 @@ class Settled:
 
 
 def settle(given: Sequence[Run]) -> Settled:
-    runs = sorted(given, key=lambda run: run.started or "")
-    secrets = sorted({secret for run in runs for secret in run.secrets}, key=len, reverse=True)
+    # A replay may carry the time of its original.
+    runs = sorted(given, key=lambda run: (run.started or "", run.rows["cached"].sum()))
+    secrets = sorted({secret for run in runs for secret in run.secrets}, reverse=True)
     runs = [_without_secrets(run, secrets) for run in runs]
     rows = pl.concat([run.rows for run in runs], how="diagonal", rechunk=False)
     places = pl.int_range(len(runs), dtype=pl.UInt32, eager=True)

@@ -11,6 +11,7 @@ _IN_URL = r"(?<=://)[^/\s]*@|(?<=[?&])[\w-]*(?i:key|token|secret|sig|signature|p
 
 
 def hidden(text: str, secrets: Sequence[str] = ()) -> str:
+    text = text.encode(errors="backslashreplace").decode()  # a folder name that is not UTF-8
     for secret in secrets:
         text = text.replace(secret, HIDDEN)
     return re.sub(f"{_KEY_SHAPED}|{_IN_URL}", HIDDEN, text)
@@ -18,10 +19,13 @@ def hidden(text: str, secrets: Sequence[str] = ()) -> str:
 
 def hidden_in(column: pl.Series, secrets: Sequence[str]) -> pl.Series:
     """Nearly every column holds none, and is then not copied."""
-    pattern = "|".join([*map(pl.escape_regex, secrets), _KEY_SHAPED.replace(r"\b", r"(?-u:\b)")])
+    pattern = _KEY_SHAPED.replace(r"\b", r"(?-u:\b)")
     found = column.str.contains(pattern)
+    if secrets:
+        found |= column.str.contains_any(list(secrets))
     if not found.any():
         return column
-    return column.clone().scatter(
-        found.arg_true(), column.filter(found).str.replace_all(pattern, HIDDEN)
-    )
+    struck = column.filter(found).str.replace_all(pattern, HIDDEN)
+    if secrets:
+        struck = struck.str.replace_many(list(secrets), [HIDDEN], leftmost=True)
+    return column.clone().scatter(found.arg_true(), struck)

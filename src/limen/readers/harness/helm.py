@@ -24,7 +24,11 @@ _BOOKKEEPING = re.compile(
 )
 _NOT_SETTINGS = ("model", "max_eval_instances", "num_train_trials", "num_trials", "eval_splits")
 # Arguments of a run's name that say how the model was asked, not what it was asked.
-_OF_SYSTEM = ("model", "model_deployment", "temperature", "max_train_instances", "max_tokens")
+_OF_SYSTEM = (
+    *("model", "model_deployment", "temperature", "max_tokens", "increase_max_tokens", "stop"),
+    *("max_train_instances", "num_train_trials", "max_eval_instances", "prompt", "instructions"),
+    *("output_format_instructions", "follow_format_instructions"),
+)
 
 
 class _Name(Fields):

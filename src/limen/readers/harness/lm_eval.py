@@ -55,7 +55,7 @@ class _Line(Fields):
 def recognises(source: Source, options: ReadOptions) -> bool:
     return (
         _is_summary(source)
-        or (_NAME.match(source.name) is not None and ".jsonl" in source.name)
+        or (_NAME.match(source.name) is not None and source.suffix == ".jsonl")
         or (has_keys(source, "doc_id", "doc", "resps") and source.first_keys[:1] == ["doc_id"])
     )
 
@@ -67,7 +67,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     if first is None:
         raise source.error("this lm-eval samples file is empty", "Restore it, or move it away.")
     named = _NAME.search(source.name)
-    task = named[1] if named else source.name.split(".json")[0].removeprefix("samples_")
+    task = named[1] if named else source.stem.removeprefix("samples_")
     companion = _results_file(source, named[2]) if named else None
     log = decode_file(companion, _Results) if companion else _Results({})
     metrics = _metrics(log, task, first, source)

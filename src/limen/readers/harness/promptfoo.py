@@ -124,7 +124,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
             metrics=metrics,
             as_asked=as_asked,
             settings=settings_of(config),
-            started=utc_time(output.results.timestamp) or min(times, default=None),
+            started=utc_time(output.results.timestamp) or max(times, default=None),
             temperature=number(config.get("temperature")),
             marks_replays=True,
             headline=_headline(output, place) if metric == "success" else None,

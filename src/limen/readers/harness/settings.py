@@ -17,7 +17,7 @@ _SECRET = re.compile(
 _INCIDENTAL = re.compile(
     r"(^|_)(seed|url|uri|endpoint|host|port|region|organization|headers|proxy|timeout|retry"
     r"|retries|concurrent|concurrency|connections|parallel_size|parallelize|batch|device|gpus?"
-    r"|verbose|debug|logging|delay|api_base|api_version|trust_remote_code)(_|$)"
+    r"|max_num_seqs|verbose|debug|logging|delay|api_base|api_version|trust_remote_code)(_|$)"
     r"|^(use_)?cache|^log_(?!probs)|_env$"
 )
 _COULD_BE_A_KEY = re.compile(r"[^\s<>\[\]{}]{8,512}")  # unlike "none", or the token "</think>"

@@ -28,7 +28,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     scores: dict[str, float | None] = dict.fromkeys(report.error_ids)
     scores |= dict.fromkeys([*report.unresolved_ids, *report.empty_patch_ids], 0.0)
     scores |= dict.fromkeys(report.resolved_ids, 1.0)
-    stem, total = source.name.split(".json")[0], report.total_instances
+    stem, total = source.stem, report.total_instances
     run = Run(
         model=(stem.rpartition(".")[0] or stem).replace("__", "/"),
         task="swe-bench",

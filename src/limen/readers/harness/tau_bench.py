@@ -45,7 +45,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     trials = decode_file(source, list[_Trial])
     policy = next((str(trial.traj[0].content) for trial in trials if trial.traj), "")
     domain = found[1].lower() if (found := _DOMAIN.search(policy)) else None
-    stem = source.name.split(".json")[0]
+    stem = source.stem
     config = named.groupdict() if (named := _CHECKPOINT.match(stem)) else {}
     model = config.pop("model", None) or re.sub(rf"[-_]{domain}(?![a-z]).*", "", stem)
     temperature = float(config["temperature"]) if named else None
