@@ -100,9 +100,9 @@ def with_t_power_near_80(world, rng):
 
 def planned_power(world, sets, rng, which):
     """Each data set is a new pilot, its plan, and one evaluation of the planned size."""
-    resolved = []
+    resolved, gap = [], world.gap
     for _ in range(sets):
-        design = getattr(plan(world.claims(*world.sample(rng))[0], False, world.gap), which)
+        design = getattr(plan(world.claims(*world.sample(rng))[0], False, gap), which)
         if design and design.items * design.runs <= 200_000:
             grown = replace(world, n=design.items, k=design.runs)
             resolved.append(grown.claims(*grown.sample(rng))[0].verdict == "RESOLVED")

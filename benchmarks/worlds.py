@@ -1,16 +1,20 @@
 """Simulated evaluations with known truth, and the rules that they are judged by."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from limen.noise.claims import claims
 from limen.noise.drift import ALPHA
 from limen.noise.sides import Side, Sides
 from limen.stats.drift import run_effect_p, score_trend_p
 
-_NODES, _WEIGHTS = special.roots_hermitenorm(400)
+# A fine grid, since near-deterministic worlds integrate what is almost a step.
+_NODES = np.linspace(-8, 8, 4001)
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+_SHIFTS = np.linspace(-30, 30, 601)
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class World:
 
     def chance(self, lead):
         sd = np.linalg.norm([self.item, self.model_item, self.run, self.model_cluster])
-        return float(_WEIGHTS @ special.expit(self.base + lead + sd * _NODES) / _WEIGHTS.sum())
+        return float(_WEIGHTS @ special.expit(self.base + lead + sd * _NODES))
 
     @property
     def gap(self):
@@ -80,7 +84,7 @@ def paired_t_claims(values):
     shared = counts.all(0)
     a, b = _pairs(np.nansum(values, 2)[:, shared] / counts[:, shared])
     n = a.shape[1]
-    hurdle = stats.t.isf(0.025, n - 1) * (a - b).std(1, ddof=1) / np.sqrt(n)
+    hurdle = special.stdtrit(n - 1, 0.975) * (a - b).std(1, ddof=1) / np.sqrt(n)
     return bool((np.abs((a - b).mean(1)) > hurdle + 1e-12).any())
 
 
@@ -93,16 +97,19 @@ def limen_eval_passes(values):
     a, b = _pairs(values.mean(1))
     gap = (a - b).mean(1)
     stable = (np.abs(gap) > 1e-12) & ((a - b) * gap[:, None] >= -1e-15).all(1)
-    mdd = stats.t.isf(0.025, k - 1) * np.sqrt((a.var(1, ddof=1) + b.var(1, ddof=1)) / k)
+    mdd = special.stdtrit(k - 1, 0.975) * np.sqrt((a.var(1, ddof=1) + b.var(1, ddof=1)) / k)
     return bool((stable & (mdd > 1e-12) & (np.abs(gap) >= mdd)).any())
+
+
+@cache
+def _expected_scores(item):
+    return special.expit(_SHIFTS[:, None] + item * _NODES) @ _WEIGHTS
 
 
 def dated_runs(rng, n, rates, item=1.5):
     """One model's verdicts[item, run], with each run's expected score as given."""
     ease = item * rng.normal(size=(n, 1))
-    grid = np.linspace(-30, 30, 601)
-    expected = special.expit(grid[:, None] + item * _NODES[::4]) @ _WEIGHTS[::4]
-    shifts = np.interp(rates, expected / _WEIGHTS[::4].sum(), grid)
+    shifts = np.interp(rates, _expected_scores(item), _SHIFTS)
     return (rng.random((n, len(rates))) < special.expit(ease + shifts)).astype(float)
 
 

@@ -18,5 +18,25 @@ def main() -> None:
 
 
 spec = spec_group("limen", SPEC_VERSION)
+
+
+@spec.command()
+def schema() -> None:
+    """Print the JSON Schema of report.json."""
+    from limen.core.canonical import pretty
+    from limen.document.reference import json_schema
+    from limen.document.report import ReportDocument
+
+    click.echo(pretty(json_schema(ReportDocument)), nl=False)
+
+
+@spec.command()
+def reference() -> None:
+    """Print every field and rule, as Markdown."""
+    from limen.render.reference import reference_page
+
+    click.echo(reference_page(), nl=False)
+
+
 for command in (report, gate, plan, table, synth, spec, env_command("limen", SPEC_VERSION)):
     main.add_command(command)

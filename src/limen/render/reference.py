@@ -1,0 +1,33 @@
+"""The manual's reference page."""
+
+from typing import get_args
+
+from limen.core.rules import Tool, rules_of
+from limen.document.provenance import Provenance
+from limen.document.reference import field_reference
+from limen.document.report import ReportDocument
+
+_TOP = """\
+# Fields and rules
+
+This page is the output of `limen spec reference`. `limen spec schema` prints the same fields as a
+JSON Schema.
+
+## Fields
+
+report.json is a [ReportDocument](#reportdocument), and provenance.json a
+[Provenance](#provenance). A report's keys are sorted, its floats are rounded to six places, and a
+section that could not be computed keeps its keys, with null values.
+"""
+
+
+def reference_page() -> str:
+    parts = [_TOP, field_reference(ReportDocument, Provenance)]
+    for tool in get_args(Tool):
+        parts += [f"## Rules of `{tool}`\n", f"`{tool} spec show ID` prints a rule's text.\n"]
+        parts.append("| id | rule |\n|---|---|")
+        for rule in rules_of(tool):
+            later = f" (superseded by {rule.superseded_by})" if rule.superseded_by else ""
+            parts.append(f"| {rule.id} | {rule.title}{later} |")
+        parts.append("")
+    return "\n".join(parts)
