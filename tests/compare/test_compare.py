@@ -36,6 +36,19 @@ def test_a_rerun_is_the_same_producer_and_another_style_is_not(a, b):
     assert ruled(reference, toy_run(2, 60, b, style=1)).verdict == "SUBSTITUTED"
 
 
+def test_line_endings_and_outer_space_are_the_files_and_not_the_producers():
+    lines = pl.col("text").str.replace_all(" ", "\n")
+    reference, suspect = (toy_run(seed, **STEADY).with_columns(lines) for seed in (1, 2))
+    saved = suspect.with_columns(pl.col("text").str.replace_all("\n", "\r\n") + "\r\n")
+    assert ruled(reference, saved).changed_share == ruled(reference, suspect).changed_share < 0.05
+
+
+def test_long_responses_that_only_grew_longer_are_caught():
+    assert (
+        ruled(toy_run(1, 80, 2, words=300), toy_run(2, 80, 2, words=900)).verdict == "SUBSTITUTED"
+    )
+
+
 @pytest.mark.rule("PMK-CMP-002")
 def test_false_alarms_keep_their_rate_only_because_clusters_move_whole():
     design = {"items": 60, "draws": 1, "words": 8, "cluster_size": 6}
@@ -92,7 +105,7 @@ def test_the_tolerance_costs_nothing_where_responses_never_repeat():
     ("text", "code"),
     [
         ("", "unusable_text"),
-        (None, "unusable_text"),
+        (" \n", "unusable_text"),
         ("Error: 429 Too Many Requests", "unusable_text"),
         ("Der Dienst ist derzeit nicht erreichbar.", "one_message"),
     ],
@@ -256,6 +269,7 @@ RESPONSES = st.lists(
 def test_any_small_ragged_input_gives_a_well_formed_ruling_that_is_no_pass(reference, suspect):
     def table(items):
         rows = [(str(i), str(d), t) for i, texts in enumerate(items) for d, t in enumerate(texts)]
+        rows.append(("last", "0", "a side needs some text"))
         schema = dict.fromkeys(("item_id", "draw_id", "text"), pl.String)
         return named(pl.DataFrame(rows, schema, orient="row"), "m")
 

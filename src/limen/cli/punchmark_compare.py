@@ -42,8 +42,9 @@ _EXITS = {"SAME-PRODUCER": Exit.HOLDS, "SUBSTITUTED": Exit.FAILS, "UNDETERMINED"
 @click.option("--suspect-draws", metavar="ID,ID", help="Keep these draws of the suspect.")
 @click.option("--seed", default=0, show_default=True, help="Seeds the relabellings.")
 @click.option("--json", "as_json", is_flag=True, help="Print the ruling as JSON.")
+@click.option("--page", type=click.Path(path_type=Path), help="Also write this HTML file.")
 @click.option(
-    "--with-text", is_flag=True, help="Put the examples' text in the JSON and the stored ruling."
+    "--with-text", is_flag=True, help="Put the examples' text in the JSON, page and stored ruling."
 )
 @click.option(
     "--rulings", type=click.Path(path_type=Path), help="Also record the ruling in this store."
@@ -55,6 +56,7 @@ def compare(
     suspect: str | None,
     task: str | None,
     as_json: bool,
+    page: Path | None,
     with_text: bool,
     rulings: Path | None,
     supersedes: str | None,
@@ -91,6 +93,11 @@ def compare(
     second = None if suspect is None else comparing.read_side(read, suspect, "suspect")
     full = comparing.compare(first, second, with_text=True, **asked)
     ruling = sealed(replace(full, supersedes=supersedes), with_text)
+    if page:
+        from limen.core.files import write_file
+        from limen.render.html.comparison import comparison_page
+
+        write_file(page, comparison_page(ruling).encode())
     if rulings:
         from limen.identity.store import append
 

@@ -34,13 +34,13 @@ class RunIdentity(Record, frozen=True):
     p_value: float | None = None
     """The smallest p-value, adjusted for every way in which the runs were split."""
     far: float | None = None
-    """The false-alarm rate, over all of this model's runs together."""
+    """The p-value at which it alarms: this model's part of the task's false-alarm rate."""
     tolerance: float | None = None
     """The share of responses that may differ."""
     n_runs: int = 0
     """Runs with usable text."""
     n_items: int = 0
-    """Items with usable text in two runs or more."""
+    """Items with usable text in two runs or more; of a large task, those in the sample."""
     unusable: Counted | None = None
     """Responses that were empty or read as a failed request."""
     strongest: RunTest | None = None

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from limen.core.text import plural, printable
 from limen.document.comparison import CompareOptions, Comparison, PairRuling, Side
 
-_MEANING = {
+MEANING = {
     "SAME-PRODUCER": "no change beyond the tolerance was found",
     "SUBSTITUTED": "the suspect's responses are not the reference's",
     "UNDETERMINED": "these responses cannot settle it",
 }
+LIMIT = "This compares text. It says nothing about weights, or about why text changed."
 _YARDSTICK = {"any_rewrite": "any change to", "added_word": "one added word in"}
 _ORDER = ("SUBSTITUTED", "UNDETERMINED", "SAME-PRODUCER")
 _IN_FULL = 3
@@ -17,22 +18,28 @@ _IN_FULL = 3
 
 
 def comparison_text(ruling: Comparison) -> str:
-    lines = [f"{ruling.verdict}: {_MEANING[ruling.verdict]}"]
+    lines = [f"{ruling.verdict}: {MEANING[ruling.verdict]}"]
     lines += [f"  {reason}" for reason in ruling.reasons]
-    pairs = sorted(ruling.pairs, key=lambda pair: _ORDER.index(pair.verdict))
+    pairs = gravest_first(ruling)
     for pair in pairs[:_IN_FULL]:
         lines.append("")
-        rows = [("verdict", pair.verdict)] * (len(pairs) > 1) + list(_rows(pair, ruling.options))
+        rows = [("verdict", pair.verdict)] * (len(pairs) > 1) + list(
+            pair_facts(pair, ruling.options)
+        )
         lines += [f"  {label:<13}{text}" for label, text in rows]
         lines += _examples(pair) if pair.verdict != "SAME-PRODUCER" else []
     lines += [""] * (len(pairs) > _IN_FULL)
     for pair in pairs[_IN_FULL:]:
         lines.append(f"  {pair.verdict:<15}{pair.suspect.model} on {pair.suspect.task}")
-    lines += ["", "This compares text. It says nothing about weights, or about why text changed."]
+    lines += ["", LIMIT]
     return "\n".join(map(printable, lines))
 
 
-def _rows(pair: PairRuling, options: CompareOptions) -> Iterator[tuple[str, str]]:
+def gravest_first(ruling: Comparison) -> list[PairRuling]:
+    return sorted(ruling.pairs, key=lambda pair: _ORDER.index(pair.verdict))
+
+
+def pair_facts(pair: PairRuling, options: CompareOptions) -> Iterator[tuple[str, str]]:
     yield "reference", _side(pair.reference)
     yield "suspect", _side(pair.suspect)
     if pair.p_value is None or pair.identical is None:
@@ -44,10 +51,10 @@ def _rows(pair: PairRuling, options: CompareOptions) -> Iterator[tuple[str, str]
         pair.n_prompts_differ
     )
     yield "compared", compared + "; prompts not recorded" * (not pair.prompts_checked)
-    yield (
-        "p-value",
-        f"{pair.p_value:.2g} (alarm at {pair.far:.2g}, tolerance {_percent(options.tolerance)})",
-    )
+    p_value = f"{pair.p_value:.2g}; the alarm is at {pair.far:.2g}"
+    if pair.p_value > pair.far >= (pair.p_any_change or 1):
+        p_value += f". Something changed, but not surely past {_percent(options.tolerance)}"
+    yield "p-value", p_value
     own = pair.repeated and pair.repeated.rate
     within = "" if own is None else f", {own:.1%} within the steadier side"
     yield "same text", f"{pair.identical.rate:.1%} across the sides{within}"
@@ -55,6 +62,8 @@ def _rows(pair: PairRuling, options: CompareOptions) -> Iterator[tuple[str, str]
     if pair.rho_min is not None and pair.rho_min_of:
         caught = f"{_YARDSTICK[pair.rho_min_of]} {_percent(pair.rho_min)} of responses"
         yield "would catch", f"{caught}, four times in five"
+    if pair.reference.responses_sha256 == pair.suspect.responses_sha256:
+        yield "note", "every response is equal; rule out a copied file or a response cache"
 
 
 def _side(side: Side) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from limen.identity.paired.share import count_matches
 from limen.identity.paired.sketch import Sketches
 from limen.identity.paired.statistics import BlockSums, block_sums, column_pairs
 from limen.stats.arrays import Flags
+
+
+class Terms(NamedTuple):
+    far: float
+    tolerance: float
+    caution: float
+    """As in `Evidence`."""
+    seed: tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -38,21 +47,20 @@ class Search:
         return self.strongest.evidence.is_substituted
 
 
-def search(
-    layout: Layout, sketches: Sketches, far: float, tolerance: float, seed: tuple[object, ...]
-) -> Search:
+def search(layout: Layout, sketches: Sketches, terms: Terms) -> Search:
     """Test each run against the rest, each point in time, and one split that the data suggest."""
     sums, width = block_sums(layout, sketches), layout.width
     splits = _planned_splits(width)
     n_tests = len(splits) + (width > 3)
-    level = far / n_tests
+    level = terms.far / n_tests
     # Splits of one size share their relabellings.
-    nulls = {b: Null(sums, b, seed) for b in range(1, width // 2 + 1)}
+    nulls = {b: Null(sums, b, terms.seed) for b in range(1, width // 2 + 1)}
 
     def trial(is_suspect: Flags, rows: Layout, null: Null) -> Trial:
         matches = count_matches(rows.split(is_suspect))
         observed = null.sums.observed(is_suspect)
-        return Trial(is_suspect, Evidence(matches, observed, null, level, tolerance))
+        evidence = Evidence(matches, observed, null, level, terms.tolerance, terms.caution)
+        return Trial(is_suspect, evidence)
 
     trials = [trial(split, layout, nulls[int(split.sum())]) for split in splits]
     if width > 3:
@@ -60,7 +68,7 @@ def search(
         is_odd = np.arange(sums.n_blocks) % 2 == 1
         split = _suggested_split(sums.only(~is_odd))
         if split.any() and not any((split == planned).all() for planned in splits):
-            null = Null(sums.only(is_odd), int(split.sum()), (*seed, "held out"))
+            null = Null(sums.only(is_odd), int(split.sum()), (*terms.seed, "held out"))
             trials.append(trial(split, layout.only(is_odd[sums.block]), null))
     return Search(trials, _strongest(trials), n_tests)
 

@@ -12,6 +12,9 @@ from limen.identity.paired.sketch import Sketches
 from limen.identity.paired.statistics import block_sums
 from limen.stats.arrays import Floats
 
+FINEST_CAUTION = 1e-5
+"""Resolving a lower level would take seconds of relabelling."""
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -22,11 +25,17 @@ class Evidence:
     null: Null
     level: float
     tolerance: float
+    caution: float = 1
+    """An alarm needs a p-value this many times below `level`. Between the two lies doubt."""
+
+    @property
+    def alarm_level(self) -> float:
+        return max(self.level / self.caution, min(self.level, FINEST_CAUTION))
 
     @cached_property
     def p_any_change(self) -> float:
         """Exact if one producer wrote both sides."""
-        return self.null.p_value(self.observed, self.level)
+        return self.null.p_value(self.observed, self.alarm_level)
 
     @cached_property
     def allowance(self) -> Floats:
@@ -39,7 +48,7 @@ class Evidence:
         """The sides must differ, and the changed share or a statistic must pass the tolerance."""
         if not self.allowance.any():
             return self.p_any_change
-        by_statistics = self.null.p_value(self.observed - self.allowance, self.level)
+        by_statistics = self.null.p_value(self.observed - self.allowance, self.alarm_level)
         by_share = self.matches.p_beyond(self.tolerance)
         if by_statistics <= by_share:
             return by_statistics
@@ -47,7 +56,7 @@ class Evidence:
 
     @property
     def is_substituted(self) -> bool:
-        return self.p_value <= self.level
+        return self.p_value <= self.alarm_level
 
     @property
     def is_borderline(self) -> bool:

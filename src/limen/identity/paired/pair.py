@@ -13,7 +13,6 @@ from limen.identity.paired import doubts
 from limen.identity.paired.evidence import Evidence, weigh
 from limen.identity.paired.examples import telling_examples
 from limen.identity.paired.layout import Layout, lay_out
-from limen.identity.paired.permutation import SECOND_ROUND
 from limen.identity.paired.power import power_curve, smallest_caught
 from limen.identity.paired.responses import (
     Codes,
@@ -97,7 +96,7 @@ def _measured(
 ) -> PairRuling:
     matches = evidence.matches
     share, interval = matches.estimate()
-    curve = power_curve(evidence, layout, responses.sketches, SECOND_ROUND)
+    curve = power_curve(evidence, layout, responses.sketches)
     rho_min, yardstick = smallest_caught(curve)
     return replace(
         ruling,

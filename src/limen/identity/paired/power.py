@@ -13,16 +13,16 @@ from limen.core.streams import Stream
 from limen.document.comparison import PowerPoint, Yardstick
 from limen.identity.paired.evidence import Evidence
 from limen.identity.paired.layout import Layout
-from limen.identity.paired.permutation import FIRST_ROUND
 from limen.identity.paired.share import Matches
 from limen.identity.paired.sketch import BITS, Sketches, ones
-from limen.identity.paired.statistics import BLOCKS, grams_apart
+from limen.identity.paired.statistics import grams_apart, most_blocks
 from limen.stats.arrays import Floats
 from limen.stats.distributions import normal_tail, t_critical
 
 SHARES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75, 1)
 POWER = 0.8
 
+_RELABELLINGS = 999
 _WORD_GRAMS = 21
 """The grams that responses come to share when each ends in the same seven-letter word."""
 _WORD_APART = 40
@@ -31,12 +31,10 @@ _LEAST_DISTANCE = 0.5
 """Between two responses that are not the same text."""
 
 
-def power_curve(
-    evidence: Evidence, layout: Layout, sketches: Sketches, relabellings: int = FIRST_ROUND
-) -> tuple[PowerPoint, ...]:
+def power_curve(evidence: Evidence, layout: Layout, sketches: Sketches) -> tuple[PowerPoint, ...]:
     matches, level = evidence.matches, evidence.level
-    shift, sparse = evidence.null.first(relabellings).T
-    overlap = _overlaps(evidence, min(layout.n_clusters, BLOCKS), relabellings)
+    shift, sparse = evidence.null.first(_RELABELLINGS).T
+    overlap = _overlaps(evidence, min(layout.n_clusters, most_blocks(layout.width)))
     word = _word_cosine(sketches[layout.sample().codes])
     energy = _LEAST_DISTANCE * (matches.repeated.rate or 0)
     points = []
@@ -71,11 +69,11 @@ def smallest_caught(curve: tuple[PowerPoint, ...]) -> tuple[float, Yardstick] | 
     return None, None
 
 
-def _overlaps(evidence: Evidence, blocks: int, relabellings: int) -> Floats:
+def _overlaps(evidence: Evidence, blocks: int) -> Floats:
     """Blocks by relabellings: how much of a planted difference survives, times a * b."""
     contrast = evidence.null.splits.contrast
     surviving = contrast[:, contrast[0] > 0].sum(axis=1)
-    return np.asarray(surviving[Stream("power").integers(len(contrast), (blocks, relabellings))])
+    return np.asarray(surviving[Stream("power").integers(len(contrast), (blocks, _RELABELLINGS))])
 
 
 def _blocks_reached(rows: int, blocks: int) -> int:

@@ -44,7 +44,9 @@ class Responses:
 def gather(rows: pl.DataFrame, n_draws: int) -> Responses:
     """`rows` has `item_id`, `text`, the grid column of each row in `slot`, and maybe `cluster`."""
     item, items = _numbered(rows["item_id"].cast(pl.String))
-    code, distinct = _numbered(rows["text"].fill_null(""))
+    # Saving or exporting a file changes line endings and outer space; the producer did not.
+    text = rows["text"].fill_null("").str.strip_chars().str.replace_all("\r\n", "\n", literal=True)
+    code, distinct = _numbered(text)
     texts = distinct.to_list()
     codes = np.full((len(items), n_draws), ABSENT, np.int32)
     codes[item, rows["slot"].to_numpy()] = np.where(usable_mask(texts)[code], code, FAILED)

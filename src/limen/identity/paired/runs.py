@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from limen.document.run_identity import RunIdentity, RunTest, SameOutputs, without_text
 from limen.identity.paired import doubts
-from limen.identity.paired.changes import Search, search, smaller_or_later
+from limen.identity.paired.changes import Search, Terms, search, smaller_or_later
 from limen.identity.paired.layout import Layout
 from limen.identity.paired.power import power_curve, smallest_caught
 from limen.identity.paired.responses import (
@@ -28,15 +28,10 @@ from limen.stats.arrays import Flags, Ints
 MAX_RESPONSES = 12_000
 """Read from each model. More would only resolve changes far below any useful tolerance."""
 MIN_SAMPLED_ITEMS = 100
+SMALL_SET_CAUTION = 10
+"""A handful of items shows only a blatant change, so a marginal p-value there is likely luck."""
 WINDOW, ANCHORS = 10, 3
 """More runs than a window holds are tested in turns, each time beside the first few."""
-
-
-@dataclass(frozen=True)
-class _Test:
-    far: float
-    tolerance: float
-    seed: tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -59,13 +54,16 @@ def audit_task(
     parts = {str(key[0]): rows for key, rows in frame.partition_by("model", as_dict=True).items()}
     identities = {model: without_text() for model in sorted({*parts, *draw_order})}
     with_text = {m: parts[m] for m in sorted(parts) if parts[m]["text"].is_not_null().any()}
+    # Any one alarm can block a gate, so the models share the rate.
+    n_tested = sum(len(draw_order[model]) > 1 for model in with_text)
     for model, rows in with_text.items():
-        identities[model] = _audit(rows, draw_order[model], _Test(far, tolerance, (*seed, model)))
+        terms = Terms(far, tolerance, n_tested, (*seed, model))
+        identities[model] = _audit(rows, draw_order[model], terms)
     return identities, same_outputs(with_text, draw_order, tolerance)
 
 
-def _audit(rows: pl.DataFrame, draws: Sequence[str], test: _Test) -> RunIdentity:
-    known = RunIdentity("UNDETERMINED", far=test.far, tolerance=test.tolerance)
+def _audit(rows: pl.DataFrame, draws: Sequence[str], terms: Terms) -> RunIdentity:
+    known = RunIdentity("UNDETERMINED", far=terms.far, tolerance=terms.tolerance)
     if len(draws) < 2:
         return replace(known, reason="one_run: there is no other run to compare with", n_runs=1)
     differing = items_whose_prompts_differ(rows)
@@ -81,12 +79,16 @@ def _audit(rows: pl.DataFrame, draws: Sequence[str], test: _Test) -> RunIdentity
         unusable=doubts.unusable(codes),
     )
     turns = _turns(runs)
-    each = _Test(test.far / max(len(turns), 1), test.tolerance, test.seed)
+    each = terms._replace(far=terms.far / max(len(turns), 1))
     windows = [_examine(responses, turn, each) for turn in turns]
     if windows:
-        best = min(windows, key=lambda window: window.first.p_value)
-        p_value = min(1.0, best.first.p_value * len(windows))
-        known = replace(known, p_value=p_value, strongest=_run_test(best, draws))
+        best = min(windows, key=lambda w: (not w.first.found_change, w.first.p_value))
+        known = replace(
+            known,
+            p_value=min(1.0, best.first.p_value * len(windows)),
+            far=best.first.strongest.evidence.alarm_level * best.first.n_tests * len(windows),
+            strongest=_run_test(best, draws),
+        )
     if any(window.first.found_change for window in windows):
         return _substituted(known, _changed(windows, runs), [draws[run] for run in runs], rows)
     reasons = _doubts(responses, draws, runs, windows, has_prompts(rows))
@@ -113,17 +115,19 @@ def _turns(runs: Ints) -> list[Ints]:
     return [np.concatenate([runs[:ANCHORS], part]) for part in later]
 
 
-def _examine(responses: Responses, runs: Ints, test: _Test) -> _Window:
+def _examine(responses: Responses, runs: Ints, terms: Terms) -> _Window:
     """Set aside the runs that differ, and test the rest again, until they agree."""
     codes = responses.codes[:, runs]
     item = np.flatnonzero((codes >= 0).all(axis=1))
+    if len(item) < doubts.MIN_ITEMS:
+        terms = terms._replace(caution=terms.caution * SMALL_SET_CAUTION)
     changed = np.zeros(len(runs), bool)
     searches: list[tuple[Layout, Search]] = []
     while (~changed).sum() > 1 and (not searches or searches[-1][1].found_change):
         rest = np.flatnonzero(~changed)
         layout = Layout(codes[np.ix_(item, rest)], len(rest) - 1, item, responses.cluster[item])
-        seed = (*test.seed, *runs[rest].tolist())
-        found = search(layout, responses.sketches, test.far, test.tolerance, seed)
+        seed = (*terms.seed, *runs[rest].tolist())
+        found = search(layout, responses.sketches, terms._replace(seed=seed))
         searches.append((layout, found))
         changed[rest[found.strongest.is_suspect]] = found.found_change
     return _Window(runs, *searches[0], changed)
@@ -182,6 +186,8 @@ def _doubts(
         yield f"runs_left_out: these share too few answered items with the others: {names}"
     for window in windows:
         yield from doubts.about_size(window.layout)
+        if window.first.strongest.evidence.p_value <= window.first.strongest.evidence.level:
+            yield "possible_change: some runs stand out, but among so many models one might by luck"
         for trial in window.first.trials:
             yield from doubts.about_tolerance(trial.evidence)
         last = window.first.trials[0].evidence

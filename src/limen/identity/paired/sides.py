@@ -38,7 +38,8 @@ def choose(frame: pl.DataFrame, choice: Choice) -> pl.DataFrame:
             raise LimenError(f"the {choice.side} has no draw {unknown[0]!r}", _listed(held))
         frame = frame.filter(pl.col("draw_id").cast(pl.String).is_in(list(choice.draws)))
     if "text" not in frame.columns:
-        return frame.with_columns(text=pl.lit(None, pl.String))
+        remedy = "Log the responses, or name their column with --column text=NAME."
+        raise LimenError(f"the {choice.side} holds no response text", remedy)
     return frame
 
 

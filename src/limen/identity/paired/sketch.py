@@ -11,16 +11,18 @@ BITS = 4096
 HEAD, TAIL = 768, 256
 """Characters read from each end of a long response. More would only fill the row with ones."""
 
+_RULER = "".join(map(chr, range(0x80, 0x100)))
+
 Sketches = NDArray[np.uint64]
 
 
 def sketch(texts: Sequence[str]) -> Sketches:
-    # The markers give a one-letter answer its grams, and set openings and endings apart.
-    marked = [f"\x02\x02{_ends(text)}\x03\x03" for text in texts]
     rows = np.empty((len(texts), BITS // 8), np.uint8)
     for part in batches(np.ones(len(texts), np.int64), 256):
         present = np.zeros(len(part) * BITS, bool)
-        for grams in gram_batches(marked[part.start : part.stop]):
+        # The markers give a one-letter answer its grams, and set openings and endings apart.
+        marked = [f"\x02\x02{_ends(text)}\x03\x03" for text in texts[part.start : part.stop]]
+        for grams in gram_batches(marked):
             present[grams.owner * BITS + _bucket(grams.crc)] = True
         rows[part.start : part.stop] = np.packbits(present).reshape(len(part), -1)
     return rows.view(np.uint64)
@@ -35,7 +37,11 @@ def ones(sketches: Sketches) -> NDArray[np.int64]:
 
 
 def _ends(text: str) -> str:
-    return text if len(text) <= HEAD + TAIL else text[:HEAD] + text[-TAIL:]
+    """The middle of a long response gives way to a ruler, so that its length still shows."""
+    if len(text) <= HEAD + TAIL:
+        return text
+    eighth_doublings = (len(text) ** 8 // (HEAD + TAIL) ** 8).bit_length()
+    return text[:HEAD] + _RULER[:eighth_doublings] + text[-TAIL:]
 
 
 def _bucket(crc: NDArray[np.uint32]) -> NDArray[np.int32]:

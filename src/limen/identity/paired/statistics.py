@@ -19,9 +19,6 @@ from limen.identity.paired.responses import Codes
 from limen.identity.paired.sketch import BITS, Sketches, ones, unpacked
 from limen.stats.arrays import Flags, Floats, Ints
 
-BLOCKS = 64
-"""Past this many clusters, several are relabelled together."""
-
 _UNIT = 2**12
 """The length of an item's widest difference between two responses."""
 _STEPS = 32
@@ -114,11 +111,16 @@ class BlockSums:
         )
 
 
+def most_blocks(width: int) -> int:
+    """Past this many clusters, several are relabelled together."""
+    return max(32, 256 // width)
+
+
 def block_sums(layout: Layout, sketches: Sketches) -> BlockSums:
     width, pairs = layout.width, math.comb(layout.width, 2)
     # Rows whose responses are all the same say nothing under any relabelling.
     varied = (layout.codes != layout.codes[:, :1]).any(axis=1)
-    block, n_blocks = _deal(layout.cluster, varied, max(BLOCKS, 256 // width))
+    block, n_blocks = _deal(layout.cluster, varied, most_blocks(width))
     sums = np.zeros((n_blocks, width * BITS))
     distances, moments = np.zeros((n_blocks, pairs)), np.zeros((n_blocks, pairs, pairs))
     step = _CELLS_AT_ONCE // width

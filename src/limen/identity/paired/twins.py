@@ -15,7 +15,7 @@ ITEMS, DRAWS = 400, 4
 MIN_TELLING_ITEMS = 10
 TELLING_LENGTH = 20
 """Any two good models share short right answers, so only long or wrong ones are evidence."""
-MAX_PLAUSIBLE_SHARE = 0.5
+MAX_PLAUSIBLE_SHARE = 0.25
 """The changed share's interval must end below this."""
 
 
