@@ -20,6 +20,7 @@ from limen.identity.paired.responses import (
     gather,
     has_prompts,
     items_whose_prompts_differ,
+    numbered,
 )
 
 _COLUMNS = ("text", "cluster", "prompt_sha256")
@@ -79,8 +80,11 @@ def _side_by_side(reference: pl.DataFrame, suspect: pl.DataFrame) -> tuple[pl.Da
 
 def _side(rows: pl.DataFrame, codes: Codes, n_draws: int) -> Side:
     digest, encoder = hashlib.sha256(), msgspec.json.Encoder()
-    for part in rows.select(pl.col("item_id").cast(pl.String), "text").iter_slices(2000):
-        digest.update(encoder.encode_lines(part.rows()))
+    for column in (rows["item_id"].cast(pl.String), rows["text"].fill_null("")):
+        positions, distinct = numbered(column)
+        digest.update(encoder.encode(positions.tolist()))
+        for part in distinct.to_frame().iter_slices(2000):
+            digest.update(encoder.encode_lines(part.to_series().to_list()))
     return Side(
         model=rows["model"][0],
         task=rows["task"][0],

@@ -35,7 +35,7 @@ def power_curve(evidence: Evidence, layout: Layout, sketches: Sketches) -> tuple
     matches, level = evidence.matches, evidence.level
     shift, sparse = evidence.null.first(_RELABELLINGS).T
     overlap = _overlaps(evidence, min(layout.n_clusters, most_blocks(layout.width)))
-    word = _word_cosine(sketches[layout.sample().codes])
+    word = _word_cosine(sketches[layout.sample(200).codes])
     energy = _LEAST_DISTANCE * (matches.repeated.rate or 0)
     points = []
     for share in SHARES:

@@ -43,17 +43,18 @@ class Responses:
 
 def gather(rows: pl.DataFrame, n_draws: int) -> Responses:
     """`rows` has `item_id`, `text`, the grid column of each row in `slot`, and maybe `cluster`."""
-    item, items = _numbered(rows["item_id"].cast(pl.String))
+    item, items = numbered(rows["item_id"].cast(pl.String))
+    spelling, written = numbered(rows["text"].fill_null(""))
     # Saving or exporting a file changes line endings and outer space; the producer did not.
-    text = rows["text"].fill_null("").str.strip_chars().str.replace_all("\r\n", "\n", literal=True)
-    code, distinct = _numbered(text)
+    code, distinct = numbered(written.str.strip_chars().str.replace_all("\r\n", "\n", literal=True))
+    code = code[spelling]
     texts = distinct.to_list()
     codes = np.full((len(items), n_draws), ABSENT, np.int32)
     codes[item, rows["slot"].to_numpy()] = np.where(usable_mask(texts)[code], code, FAILED)
     cluster = np.arange(len(items))
     if "cluster" in rows.columns:
         named = rows["cluster"].is_not_null().to_numpy()
-        cluster[item[named]] = len(items) + _numbered(rows["cluster"].drop_nulls())[0]
+        cluster[item[named]] = len(items) + numbered(rows["cluster"].drop_nulls())[0]
     return Responses(codes, cluster, items, texts, item)
 
 
@@ -83,10 +84,8 @@ def items_whose_prompts_differ(rows: pl.DataFrame) -> pl.Series:
     return prompts.filter(pl.col("prompt_sha256") > 1)["item_id"]
 
 
-def _numbered(values: pl.Series) -> tuple[NDArray[np.int64], pl.Series]:
+def numbered(values: pl.Series) -> tuple[NDArray[np.int64], pl.Series]:
     """Each value's position among the distinct values, and those, in order of appearance."""
-    row = pl.int_range(pl.len(), dtype=pl.Int64)
-    table = values.to_frame("value").with_columns(row=row)
-    first = table.select(pl.col("row").min().over("value")).to_series().to_numpy()
-    is_first = first == np.arange(len(first))
-    return (np.cumsum(is_first) - 1)[first], values.filter(is_first)
+    # Comparing 64-bit hashes is far quicker than comparing long texts. Their values go no further.
+    _, first, group = np.unique(values.hash().to_numpy(), return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[group], values.gather(np.sort(first))

@@ -184,13 +184,16 @@ def _doubts(
     if untested := np.setdiff1d(np.arange(len(draws)), runs).tolist():
         names = ", ".join(draws[run] for run in untested[:5]) + ", ..." * (len(untested) > 5)
         yield f"runs_left_out: these share too few answered items with the others: {names}"
+        return
     for window in windows:
         yield from doubts.about_size(window.layout)
         if window.first.strongest.evidence.p_value <= window.first.strongest.evidence.level:
             yield "possible_change: some runs stand out, but among so many models one might by luck"
         for trial in window.first.trials:
             yield from doubts.about_tolerance(trial.evidence)
-        last = window.first.trials[0].evidence
-        yield from doubts.about_one_draw(last, window.layout, responses.sketches, prompts_checked)
-        curve = power_curve(last, window.layout, responses.sketches)
-        yield from doubts.about_power(smallest_caught(curve)[0], 1)
+    weakest = min(windows, key=lambda window: window.layout.n_items)
+    last, layout = weakest.first.trials[0].evidence, weakest.layout
+    yield from doubts.about_one_draw(last, layout, responses.sketches, prompts_checked)
+    yield from doubts.about_power(
+        smallest_caught(power_curve(last, layout, responses.sketches))[0], 1
+    )

@@ -139,8 +139,8 @@ def block_sums(layout: Layout, sketches: Sketches) -> BlockSums:
 
 def grams_apart(bits: Sketches) -> Ints:
     """For rows of sketches, how many grams each pair of columns does not share."""
-    left, right = column_pairs(bits.shape[1])
-    return ones(bits[:, left] ^ bits[:, right])
+    width = bits.shape[1]
+    return np.hstack([ones(bits[:, [left]] ^ bits[:, left + 1 :]) for left in range(width - 1)])
 
 
 def _deal(cluster: Ints, varied: Flags, most: int) -> tuple[Ints, int]:
@@ -164,12 +164,14 @@ def within_rows(codes: Codes, bits: Sketches) -> tuple[Floats, NDArray[np.float3
 
 def _gram(sums: Floats) -> tuple[Floats, float]:
     blocks, width, _ = sums.shape
-    sums -= np.rint(sums.sum(axis=1, keepdims=True) / width)
-    flat = sums.reshape(blocks * width, BITS)
-    whole = flat.astype(np.int64)
-    scale = _ROW_NORM / math.sqrt(np.einsum("ij,ij->i", whole, whole).max(initial=1))
-    flat *= scale
-    small = np.rint(flat, out=flat).astype(np.float32)
+    longest, small = 1, np.empty((blocks * width, BITS), np.float32)
+    for block in sums:  # one at a time, which stays in the processor's cache
+        block -= np.rint(block.sum(axis=0) / width)
+        whole = block.astype(np.int64)
+        longest = max(longest, int(np.einsum("ij,ij->i", whole, whole).max()))
+    scale = _ROW_NORM / math.sqrt(longest)
+    for block, out in zip(sums, small.reshape(sums.shape), strict=True):
+        out[:] = np.rint(block * scale)
     gram = (small @ small.T).astype(np.float64)
     gram.reshape(blocks, width, blocks, width)[np.arange(blocks), :, np.arange(blocks)] = 0
     return gram, scale
