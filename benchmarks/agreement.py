@@ -95,6 +95,7 @@ def main(tables):
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs = both_reports(seed, Path(folder))
         found = dict(leaves(ours))
+        limen.evaluate_gate(theirs)  # raises unless their report opens and its hashes verify
         for path, wanted in leaves(theirs):
             if NOT_COMPARED.search(path):
                 continue

@@ -98,15 +98,18 @@ def with_t_power_near_80(world, rng):
     return replace(world, lead=lead)
 
 
-def planned_power(world, sets, rng, which):
-    """Each data set is a new pilot, its plan, and one evaluation of the planned size."""
-    resolved, gap = [], world.gap
+def planned_power(world, sets, rng):
+    """Each data set is a new pilot, its plan, and one evaluation of each planned size."""
+    resolved, gap = ([], [], []), world.gap
     for _ in range(sets):
-        design = getattr(plan(world.claims(*world.sample(rng))[0], False, gap), which)
-        if design and design.items * design.runs <= 200_000:
-            grown = replace(world, n=design.items, k=design.runs)
-            resolved.append(grown.claims(*grown.sample(rng))[0].verdict == "RESOLVED")
-    return (np.mean(resolved) if resolved else np.nan), len(resolved)
+        advice = plan(world.claims(*world.sample(rng))[0], False, gap)
+        for outcomes, design in zip(
+            resolved, (advice.cheapest, advice.more_items, advice.more_runs), strict=True
+        ):
+            if design and design.items * design.runs <= 200_000:
+                grown = replace(world, n=design.items, k=design.runs)
+                outcomes.append(grown.claims(*grown.sample(rng))[0].verdict == "RESOLVED")
+    return resolved
 
 
 def drift_rate(n, item, run_scores, sets, rng):
@@ -136,10 +139,8 @@ def plans(sets, seed):
     print_header("pilot", "points", "cheapest mix", "more items", "more runs")
     for name, world in PLANS.items():
         rng = stream(seed, f"plan {name}")
-        found = [
-            planned_power(world, sets, rng, w) for w in ("cheapest", "more_items", "more_runs")
-        ]
-        cells = [f"{percent(share)} of {count:,}" if count else "-" for share, count in found]
+        found = planned_power(world, sets, rng)
+        cells = [f"{np.mean(one):.1%} of {len(one):,}" if one else "-" for one in found]
         print_row(name, f"{100 * world.gap:.1f}", *cells)
 
 

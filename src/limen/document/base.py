@@ -74,9 +74,9 @@ class NullBand(Record, frozen=True):
     """2.5th percentile."""
     p97_5: float
     """97.5th percentile."""
-    p_value_one_sided_large: float | None
+    p_value_one_sided_large: float | None = None
     """Chance of a value as large as the observed one; null if none was observed."""
-    p_value_one_sided_small: float | None
+    p_value_one_sided_small: float | None = None
     """Chance of a value as small."""
-    percentile_of_observed: float | None
+    percentile_of_observed: float | None = None
     """Share of replicates at or below the observed value."""

@@ -23,7 +23,7 @@ from limen.stats.selection import is_constant
 from limen.table.blocks import Block
 from limen.table.matrix import UNDATED, TaskMatrix
 
-ALPHA = 0.004
+ALPHA = 0.003
 """For each of the two tests, so that together they stay under 1%."""
 _MAJORITY, _STEEP = 0.5, 0.8
 _UNORDERED = "some draws have no timestamp, and draw order was not declared to be time order"

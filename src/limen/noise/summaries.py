@@ -23,7 +23,7 @@ def null_band(replicates: Floats | Ints, observed: float | None) -> NullBand | N
         return None
     middle = float(values.sum()) / count, quantile(values, 0.025), quantile(values, 0.975)
     if observed is None:
-        return NullBand(*middle, None, None, None)
+        return NullBand(*middle)
     below, through = np.searchsorted(values, (observed - _SAME, observed + _SAME)).tolist()
     as_large, as_small = (1 + count - below) / (1 + count), (1 + through) / (1 + count)
     return NullBand(*middle, as_large, as_small, through / count)

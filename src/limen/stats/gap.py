@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from limen.stats.arrays import Floats, Ints
+from limen.stats.arrays import Floats, Ints, sign
 from limen.stats.distributions import t_critical, t_two_sided
 from limen.stats.scores import RunNoise, Scores, Variance, unit_totals, with_runs
 
@@ -115,7 +115,7 @@ def gap_interval(test: GapTest, span: float) -> tuple[float, float] | None:
     t = t_critical(0.05, test.variance.df)
     arm = t * math.sqrt(test.variance.value)
     # As in Wilson's interval: a gap made of few events may be much larger than it looks.
-    lean = max(0.0, math.copysign(t * t / 2, gap) * test.mean.tilt)
+    lean = max(0.0, t * t / 2 * sign(gap) * test.mean.tilt)
     outward = lean + math.hypot(lean, arm)
     # Items unlike any seen may still be this common, so no interval has zero width.
     unseen = _Z_SQUARED / (units + _Z_SQUARED)

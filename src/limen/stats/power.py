@@ -35,15 +35,13 @@ class Forecast(NamedTuple):
         return normal_tail((hurdle - gap) / blur) if blur else 1.0
 
 
-_BY_CHANCE = 0.5
+_BY_CHANCE = 0.6
 
 
-def least_enough(enough: Callable[[int], bool], start: int, most: int) -> int | None:
-    """The first size from `start` that is enough, to within 1%; None if `most` is not."""
+def least_enough(enough: Callable[[int], bool], start: int, most: int) -> int:
+    """The first size from `start` that is enough, to within 1%. `most` is known to be."""
     if enough(start):
         return start
-    if not enough(most):
-        return None
     short, ample = start, most
     while ample > short + max(1, short // 100):
         middle = max(short + 1, math.isqrt(short * ample))

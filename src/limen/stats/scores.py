@@ -72,16 +72,16 @@ def unit_totals(by_item: Floats | Ints, clusters: Ints | None) -> Floats | Ints:
 
 
 def with_runs(items: Variance, runs: Sequence[RunNoise]) -> Variance:
-    """Add the run components, with Satterthwaite's degrees of freedom.
+    """Add the run components that are positive, with Satterthwaite's degrees of freedom.
 
-    Their sum is cut at zero once, not model by model, which would waste power. A small excess
-    costs few degrees of freedom; a large one costs those of the runs' own spread.
+    A small excess is mostly chance, and costs few of them. A large one costs those of the runs'
+    own spread, and more where there are only two or three runs.
     """
-    excess = sum(run.excess for run in runs)
-    if excess <= 0:
+    runs = [run for run in runs if run.excess > 0]
+    if not runs:
         return items
-    share = 2 * excess / sum(run.observed for run in runs)
-    doubt = sum(run.observed**2 / run.df * min(share, 1 + 1 / run.df) for run in runs)
+    excess = sum(run.excess for run in runs)
+    doubt = sum(min(2 * r.excess**2, (1 + r.df**-2) * r.observed**2) / r.df for r in runs)
     total = items.value + excess
     return Variance(total, max(1.0, total**2 / (items.value**2 / items.df + doubt)))
 

@@ -1,0 +1,56 @@
+"""A quick slice of benchmarks/calibration.py. Each bound leaves room for its few data sets."""
+
+import numpy as np
+import pytest
+
+from benchmarks import calibration as study
+
+SEED = 7
+
+
+@pytest.mark.rule("LMN-CLM-001")
+@pytest.mark.parametrize(
+    ("name", "t_fails"),
+    [
+        ("n = 20, k = 1", False),
+        ("n = 200, k = 4", False),
+        ("near-deterministic, n = 50", False),
+        ("20 clusters of 10", True),
+        ("runs vary, k = 4", True),
+        ("20% of failures errored", True),
+    ],
+)
+def test_equal_models_are_seldom_resolved(name, t_fails):
+    resolved, covered, _, by_t = study.rates(study.EQUAL[name], 300, study.stream(SEED, name))
+    assert resolved <= 0.08
+    assert covered >= 0.92
+    assert (by_t > 0.12) == t_fails
+
+
+def test_twenty_equal_models_seldom_give_any_resolved_pair():
+    name = "20 models, any pair"
+    resolved, _, _, by_t = study.rates(study.EQUAL[name], 20, study.stream(SEED, name))
+    assert resolved <= 0.15 < 0.7 <= by_t
+
+
+def test_the_power_of_the_paired_t_is_kept():
+    rng = study.stream(SEED, "power")
+    world = study.with_t_power_near_80(study.POWER["n = 200, k = 8"], rng)
+    resolved, covered, _, by_t = study.rates(world, 300, rng)
+    assert resolved >= 0.94 * by_t > 0.65
+    assert covered >= 0.92
+
+
+@pytest.mark.rule("LMN-CLM-008")
+def test_plans_deliver_their_power():
+    world = study.PLANS["mostly draw noise, k = 4"]
+    for outcomes in study.planned_power(world, 150, study.stream(SEED, "plans")):
+        assert 0.72 <= np.mean(outcomes) <= 0.94
+
+
+@pytest.mark.rule("LMN-DRF-003")
+def test_drift_is_calibrated():
+    rng = study.stream(SEED, "drift")
+    for k in (2, 3, 5, 16):
+        assert study.drift_rate(100, 1.5, [0.6] * k, 500, rng) <= 0.018
+    assert study.drift_rate(100, 1.5, np.linspace(0.7, 0.3, 8), 100, rng) >= 0.95
