@@ -32,6 +32,7 @@ ODD_VALUES = (None, True, -1, 0, 2**70, 1e308, 0.5, "", " ", "\0", "x" * 300, []
 ODD_BYTES = (b'"', b",", b"\n", b"\r", b"\0", b"\xff", b"NaN", b"\\ud800", b"[" * 2000, b"9" * 400)
 # A file of lines that is cut at the end of one is a shorter file, and nothing in it says so.
 LINES = (".csv", ".tsv", ".jsonl")
+ARCHIVE = "punchmark"
 
 
 def seeds(folder):
@@ -65,7 +66,16 @@ def seeds(folder):
         home = homes[f"table .{suffix}"] = folder / suffix
         home.mkdir()
         (home / f"table.{suffix}").write_bytes(data)
+    home = homes[ARCHIVE] = folder / ARCHIVE
+    home.mkdir()
+    rows = table.group_by(sample="item_id", maintain_order=True).agg(raw_outputs="text")
+    rows = rows.with_columns(**{key: pl.lit("a") for key in ("variant", "profile", "language")})
+    rows.write_ndjson(home / "sums__acme.jsonl")
     return dict(sorted(homes.items()))
+
+
+def read(home):
+    return load(home, require_scores=home.name != ARCHIVE)
 
 
 def cut(data, chance, _):
@@ -129,7 +139,7 @@ def trial(home, whole, seed):
     damaged = harm(original, chance, path)
     path.write_bytes(damaged)
     try:
-        draws = load(home)
+        draws = read(home)
     except LimenError:
         return "refused", None
     except (Exception, pl.exceptions.PanicException):
@@ -148,7 +158,7 @@ def study(folder, inputs):
     """Yield each format with its count of outcomes and its faults."""
     homes = seeds(folder)
     for name, home in homes.items():
-        whole = load(home)
+        whole = read(home)
         ends = [trial(home, whole, f"{name} {n}") for n in range(-(-inputs // len(homes)))]
         yield name, Counter(end for end, _ in ends), [fault for _, fault in ends if fault]
 

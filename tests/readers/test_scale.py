@@ -106,6 +106,13 @@ def test_other_processes_read_the_same_draws(cases, tmp_path, monkeypatch):
             load(inputs, executor=pool)
     (tmp_path / "bad.eval").unlink()
     monkeypatch.setattr(cores, "LARGE_BYTES", 0)
+    rows = {"model": "n", "item_id": range(9000), "verdict": 1, "text": "long " * 30}
+    for name in "ab":  # large enough to come back from a helper as files
+        pl.DataFrame(rows | {"model": name}).write_ndjson(tmp_path / f"{name}.jsonl")
+    large = sorted(tmp_path.glob("*.jsonl"))
+    assert load(large).frame["text"].to_list() == [rows["text"]] * 18_000
+    for path in large:
+        path.unlink()
     for other in (there, load(inputs)):
         assert other.frame.equals(here.frame)
         assert other.account == here.account

@@ -3,12 +3,18 @@
 Polars and transfers run outside the GIL, so threads suit tables. Decoding JSON needs processes.
 """
 
+import io
 import os
+import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from typing import TypeVar
+from pathlib import Path
+from typing import TypeVar, cast
 
+import polars as pl
+
+from limen.core import machine
 from limen.readers import remote
 from limen.readers.source import Source
 
@@ -17,6 +23,7 @@ Work = Callable[[list[Source]], T]
 LARGE_BYTES = 2**26
 """Reading this much takes about as long as starting a process."""
 _WORTH_THREADS = 2**21
+_WORTH_A_FILE = 2**20
 _USUAL_EXPANSION = 6
 _MOST_CORES = 4
 
@@ -25,7 +32,7 @@ def spread(
     sources: Sequence[Source], own: Work[T], portable: Work[T], stack: ExitStack
 ) -> tuple[Work[T], Executor | None]:
     """The work, and the threads to run it on. `portable` is `own` in a form that pickles."""
-    cores = min(_cores(), _MOST_CORES, len(sources))
+    cores = min(machine.cores(), _MOST_CORES, len(sources))
     json_sizes = [_json_bytes(source) for source in sources]
     for_processes = sum(json_sizes) - max(json_sizes, default=0) > LARGE_BYTES
     for_threads = sum(source.size for source in sources) - sum(json_sizes) > _WORTH_THREADS
@@ -44,21 +51,24 @@ def _json_bytes(source: Source) -> int:
     return source.size * (_USUAL_EXPANSION if source.name.endswith((".eval", ".gz")) else 1)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _with_helpers(own: Work[T], work: Work[T], count: int, stack: ExitStack) -> Work[T]:
     """Each share goes to whichever is free, this process or a helper."""
     from queue import SimpleQueue
+    from tempfile import TemporaryDirectory
 
     # Unlike multiprocessing, loky neither forks Polars nor runs the caller's script again.
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
+    folder = stack.enter_context(TemporaryDirectory())
     helpers = ProcessPoolExecutor(count)
-    stack.callback(helpers.shutdown, kill_workers=True)
+
+    def helped(share: list[Source]) -> T:
+        pickled = helpers.submit(_packed, work, share, folder).result()
+        return cast(T, _Unpacker(io.BytesIO(pickled)).load())
+
+    stack.push(lambda failure, *_: helpers.shutdown(kill_workers=failure is not None))
     free: SimpleQueue[Work[T]] = SimpleQueue()
-    for hand in [own] + [lambda share: helpers.submit(work, share).result()] * count:
+    for hand in [own] + [helped] * count:
         free.put(hand)
 
     def handed_out(share: list[Source]) -> T:
@@ -72,3 +82,25 @@ def _with_helpers(own: Work[T], work: Work[T], count: int, stack: ExitStack) -> 
             free.put(hand)
 
     return handed_out
+
+
+def _packed(work: Work[T], share: list[Source], folder: str) -> bytes:
+    """Large frames go back as files: through a pipe, each would be in memory five times over."""
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, value: object) -> str | None:
+            if not isinstance(value, pl.DataFrame) or value.estimated_size() < _WORTH_A_FILE:
+                return None
+            path = Path(folder, os.urandom(8).hex())
+            value.write_ipc_stream(path)
+            return str(path)
+
+    Packer(pickled := io.BytesIO()).dump(work(share))
+    return pickled.getvalue()
+
+
+class _Unpacker(pickle.Unpickler):
+    def persistent_load(self, path: str) -> pl.DataFrame:
+        frame = pl.read_ipc_stream(path)
+        Path(path).unlink()
+        return frame

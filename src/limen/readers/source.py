@@ -107,7 +107,7 @@ class Source:
         if not self._hash:
             digest, buffer = (
                 hashlib.sha256(),
-                memoryview(bytearray(min(BLOCK_BYTES, self.size + 2**16))),
+                memoryview(bytearray(min(2**22, self.size + 2**16))),
             )
             with self.stored() as handle:
                 while size := cast(io.BytesIO, handle).readinto(buffer):

@@ -35,7 +35,7 @@ def superseded(rows: pl.DataFrame, runs: Sequence[Run], successor: Sequence[int]
     heir = pl.Series(successor, dtype=pl.UInt32).gather(rows["run"])
     alike = [run.metric in ("", runs[to].metric) for run, to in zip(runs, successor, strict=True)]
     keys = rows.select("item_id", "repeat", heir=heir)
-    if keys.n_unique() == rows.height and all(alike):
+    if keys.hash_rows().n_unique() == rows.height and all(alike):
         return pl.repeat(False, rows.height, eager=True)
     keys = keys.with_row_index().with_columns(
         alike=pl.Series(alike).gather(rows["run"]),

@@ -14,7 +14,7 @@ from limen.table.draws import LABEL_PREFIX
 
 ONE_TASK = "default"
 """The task of input that names none."""
-_BATCH = 4096
+_BATCH = 1024
 
 
 class Draw(msgspec.Struct, gc=False):

@@ -133,12 +133,12 @@ def _prompt(sample: Sample) -> str | None:
     return digest("\0".join(sent)) if sent else None
 
 
-def _content(sample: Sample) -> str:
+def _content(sample: Sample) -> str | None:
     """The question and its answer, whatever the order of its choices or the examples before it."""
     asked = sample.input
     if not isinstance(asked, str):
         asked = next((message.text for message in asked[::-1] if message.role == "user"), "")
-    return f"{asked}\0{sorted(sample.choices) if sample.choices else sample.target}"
+    return digest(f"{asked}\0{sorted(sample.choices) if sample.choices else sample.target}")
 
 
 def _cluster_key(log: Log) -> str | None:
