@@ -1,5 +1,6 @@
 """The block sums against plain, slow versions of what they stand for."""
 
+import zlib
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from limen.identity.paired.evidence import weigh
 from limen.identity.paired.layout import MAX_WIDTH, Layout, lay_out
 from limen.identity.paired.responses import gather
 from limen.identity.paired.share import count_matches
+from limen.identity.paired.sketch import BODY_BITS, OPENING, OPENING_BITS
 from limen.identity.paired.statistics import block_sums
 
 
@@ -25,11 +27,16 @@ def laid_out(run, n_reference):
 
 def grams(text):
     text = f"\x02\x02{text}\x03\x03"
-    return {text[i : i + n] for n in (3, 4, 5) for i in range(len(text) - n + 1)}
+    return {
+        (size, zlib.crc32(part[i : i + n].encode()) % size)
+        for size, part in ((BODY_BITS, text), (OPENING_BITS, text[: 2 + OPENING]))
+        for n in (3, 4, 5)
+        for i in range(len(part) - n + 1)
+    }
 
 
 def plain_statistics(rows, clusters, a):
-    """From sets of grams, with no hashing and no rounding."""
+    """From sets of grams, with no blocks and no rounding."""
     shifts, sparse = [], 0
     for texts in rows:
         sets = list(map(grams, texts))
@@ -60,7 +67,9 @@ def test_both_statistics_match_their_definitions(a, b):
     responses, layout = laid_out(pl.concat([toy_run(1, draws=a, **design), later]), a)
     rows = [[responses.texts[code] for code in row] for row in layout.codes]
     found = block_sums(layout, responses.sketches).observed(layout.is_suspect)
-    assert found == pytest.approx(plain_statistics(rows, layout.cluster, a), rel=0.08)
+    shift, sparse = plain_statistics(rows, layout.cluster, a)
+    assert found[0] == pytest.approx(shift, rel=0.005)
+    assert found[1] == pytest.approx(sparse, rel=0.03)  # distances are kept in 32nds
 
 
 def test_one_draw_a_side_is_scipys_paired_permutation_test():

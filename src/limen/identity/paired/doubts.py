@@ -9,7 +9,7 @@ from limen.document.base import Counted
 from limen.identity.paired.evidence import Evidence
 from limen.identity.paired.layout import Layout
 from limen.identity.paired.responses import FAILED, Codes, Responses
-from limen.identity.paired.sketch import Sketches, ones
+from limen.identity.paired.sketch import Sketches, body, ones
 from limen.identity.paired.statistics import grams_apart
 from limen.identity.usable import MAX_UNUSABLE_SHARE
 
@@ -69,13 +69,13 @@ def about_one_draw(
     if layout.width > 2 or differing <= evidence.tolerance + 1e-12:
         return
     # One draw a side shows no noise to compare with, so only a change of style can be seen.
-    bits = sketches[layout.only(layout.codes[:, 0] != layout.codes[:, 1]).sample().codes]
+    bits = body(sketches[layout.only(layout.codes[:, 0] != layout.codes[:, 1]).sample().codes])
     if np.median(ones(bits)) < _SHORT_GRAMS or np.median(grams_apart(bits)) < _SLIGHT_GRAMS:
         yield (
             f"one_draw: {differing:.0%} of responses differ, too briefly to show a style, so "
             "chance and change look alike; add a second draw to either side"
         )
-    elif not prompts_checked and not _pairs_are_alike(sketches[layout.sample().codes]):
+    elif not prompts_checked and not _pairs_are_alike(body(sketches[layout.sample().codes])):
         yield (
             "unrelated_responses: responses with the same item id are no more alike than "
             "others; check that both sides had the same prompts"

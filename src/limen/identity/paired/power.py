@@ -14,7 +14,7 @@ from limen.document.comparison import PowerPoint, Yardstick
 from limen.identity.paired.evidence import Evidence
 from limen.identity.paired.layout import Layout
 from limen.identity.paired.share import Matches
-from limen.identity.paired.sketch import BITS, Sketches, ones
+from limen.identity.paired.sketch import BODY_BITS, Sketches, body, ones
 from limen.identity.paired.statistics import grams_apart, most_blocks
 from limen.stats.arrays import Floats
 from limen.stats.distributions import normal_tail, t_critical
@@ -82,7 +82,7 @@ def _blocks_reached(rows: int, blocks: int) -> int:
 
 def _word_cosine(bits: Sketches) -> float:
     """How far the added word moves an average row, in units of the row's widest difference."""
-    unset = 1 - ones(bits[:, 0]) / BITS
+    unset = 1 - ones(body(bits[:, 0])) / BODY_BITS
     lengths = np.sqrt(grams_apart(bits).max(axis=1) + _WORD_APART)
     return math.sqrt(_WORD_GRAMS) * math.fsum(unset / lengths) / len(bits)
 

@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 from limen.identity.ngrams import batches, gram_batches
 
-BITS = 4096
+BODY_BITS, OPENING_BITS = 4096, 1024
+BITS = BODY_BITS + OPENING_BITS
+OPENING = 32
+"""Characters counted a second time. Draws have not yet diverged there, so they hold least noise."""
 HEAD, TAIL = 768, 256
 """Characters read from each end of a long response. More would only fill the row with ones."""
 
@@ -22,10 +25,18 @@ def sketch(texts: Sequence[str]) -> Sketches:
         present = np.zeros(len(part) * BITS, bool)
         # The markers give a one-letter answer its grams, and set openings and endings apart.
         marked = [f"\x02\x02{_ends(text)}\x03\x03" for text in texts[part.start : part.stop]]
-        for grams in gram_batches(marked):
-            present[grams.owner * BITS + _bucket(grams.crc)] = True
+        openings = [text[: 2 + OPENING] for text in marked]
+        for strings, first, size in ((marked, 0, BODY_BITS), (openings, BODY_BITS, OPENING_BITS)):
+            for grams in gram_batches(strings):
+                bucket = (grams.crc & np.uint32(size - 1)).view(np.int32)
+                present[first:][grams.owner * BITS + bucket] = True
         rows[part.start : part.stop] = np.packbits(present).reshape(len(part), -1)
     return rows.view(np.uint64)
+
+
+def body(sketches: Sketches) -> Sketches:
+    """Without the opening's second count."""
+    return sketches[..., : BODY_BITS // 64]
 
 
 def unpacked(sketches: Sketches) -> NDArray[np.uint8]:
@@ -42,7 +53,3 @@ def _ends(text: str) -> str:
         return text
     eighth_doublings = (len(text) ** 8 // (HEAD + TAIL) ** 8).bit_length()
     return text[:HEAD] + _RULER[:eighth_doublings] + text[-TAIL:]
-
-
-def _bucket(crc: NDArray[np.uint32]) -> NDArray[np.int32]:
-    return (crc & np.uint32(BITS - 1)).view(np.int32)
