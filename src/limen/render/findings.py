@@ -125,13 +125,13 @@ def _missing(board: Board) -> Iterator[Finding]:
             yield Finding("MISSING", f"{name(row.model)} {', and '.join(parts)}.")
 
 
-def guards_of(models: Sequence[ModelRuling], far: float) -> list[Guard]:
+def guards_of(models: Sequence[ModelRuling]) -> list[Guard]:
     unit = "models" if len({one.scope_key.task for one in models}) == 1 else "model-task cases"
-    tested = sum(bool(one.identity and one.identity.p_value is not None) for one in models)
+    alarm_rates = (one.identity.far or 0 for one in models if one.identity)
     identity = _guard("Identity", "one producer", "changed", list(map(_identity, models)), unit)
     drift = _guard("Drift", "steady", "moved", list(map(_drift, models)), unit)
     return [
-        _with_chance(identity, far * tested),
+        _with_chance(identity, sum(alarm_rates)),
         _with_chance(drift, drifts_by_chance(models)),
         _guard("Grader", "consistent", "inconsistent", list(map(_grader, models)), unit),
     ]

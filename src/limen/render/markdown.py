@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from limen.core.text import plural
-from limen.document.phrases import BOUNDARY
 from limen.render import tables
 from limen.render.boards import Board
 from limen.render.details.models import model_tables
@@ -42,7 +41,7 @@ def _blocks(overview: Overview) -> Iterator[str]:
     yield folded("Cite", [f"    {overview.citation()}"])
     detailed = [board for board in in_full if board.models and len(board.models) <= _MODELS]
     limits = (f"`{one.code}` {inline(one.text)}" for one in overview.report.scope.does_not_show)
-    yield folded("What this report does not show", [BOUNDARY, bullets(limits)])
+    yield folded("What this report does not show", [bullets(limits)])
     for board in detailed:
         pairs = pair_tables(board.pair_rulings(_DETAILED_PAIRS), board.graded)[:3]
         parts = [part for one in (*model_tables(board)[:2], *pairs) for part in _titled(one, board)]

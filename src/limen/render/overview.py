@@ -48,7 +48,7 @@ class Overview:
         for board in self.tasks:
             self.tally.update(board.tally)
         self.findings = findings_of(self.boards, account)
-        self.guards = guards_of(report.rulings.mt, report.options.far)
+        self.guards = guards_of(report.rulings.mt)
         self.read = what_was_read(report, account)
         self.remarks = remarks(report, account)
         self._changed = any(one.label in BLOCKING for one in self.findings)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
-from limen.core.text import plural
+from limen.core.text import plural, printable
 from limen.core.version import VERSION
 from limen.render.html.elements import Child, Html, el, escaped, tooltip
 from limen.render.tables import Row, Table
@@ -72,6 +72,11 @@ def hint(*children: Child) -> Html:
 
 def fold(title: Child, *body: Child) -> Html:
     return el("details", el("summary", title), body)
+
+
+def quoted(text: str) -> Html:
+    """A response, with its line breaks."""
+    return el("pre", Html("\n".join(escaped(printable(line)) for line in text.split("\n"))))
 
 
 def left_out(count: int, noun: str, where: str = "report.json") -> Html | None:

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from limen.core.text import printable
 from limen.document import phrases
 from limen.document.flakiness import FlakyItem
 from limen.render import tables
 from limen.render.boards import Board
-from limen.render.html.elements import Child, Html, el, escaped
-from limen.render.html.frame import cell, fold, hint, section, sortable
+from limen.render.html.elements import Child, Html, el
+from limen.render.html.frame import cell, fold, hint, quoted, section, sortable
 from limen.render.marks import name, names
 
 _ROWS, _MOVED_PAIRS = 2000, 6
@@ -131,8 +130,3 @@ def _quoted(row: Listed, responses: Responses) -> Child:
         for one in responses.get((row.task, row.item, model), ())
     ]
     return fold("Responses", quotes) if quotes else None
-
-
-def quoted(text: str) -> Html:
-    """A response, with its line breaks."""
-    return el("pre", Html("\n".join(escaped(printable(line)) for line in text.split("\n"))))

@@ -68,6 +68,10 @@ def _brief(value: float) -> str:
     return f"{value / size:g}{suffix}"
 
 
+def as_percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
 def shares() -> Axis:
     return linear((0, 1), 100, "%")
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from limen.core.text import plural
-from limen.document.phrases import BOUNDARY
 from limen.render import tables
 from limen.render.boards import STATUSES, Board
 from limen.render.details.models import model_tables
@@ -191,6 +190,6 @@ def _details(overview: Overview, shown: Sequence[Board]) -> Html:
         "The figures behind the charts. Where they seem to differ from a verdict, they answer a "
         "narrower question: what reruns of these very items would show.",
         (fold(name(b.title), folds(b)) if len(overview.tasks) > 1 else folds(b) for b in tasks),
-        fold("What this report does not show", el("p", BOUNDARY), statements(limits, "scope")),
+        fold("What this report does not show", statements(limits, "scope")),
         fold("Variance components", variance),
     )

@@ -105,7 +105,7 @@ def pairs(board: Board, anchor: str) -> Html | None:
     return section(
         anchor,
         "Pairs",
-        "A cell is its column's model less its row's. Hover over one for its figures, or see Details.",
+        "A cell is its column's model less its row's. Hover for its figures, or see Details.",
         _matrix(board),
         steps,
     )

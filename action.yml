@@ -1,0 +1,83 @@
+name: limen
+description: Audit evaluation logs, and fail the job unless the claimed gaps are real.
+branding:
+  icon: bar-chart-2
+  color: blue
+
+inputs:
+  logs:
+    description: Files, folders or URLs to audit, one on each line.
+    required: true
+  out:
+    description: The folder for report.json, report.md, report.html and junit.xml.
+    default: limen-report
+  report-args:
+    description: More arguments for `limen report`, one on each line, such as --metric=acc.
+    default: ""
+  gate:
+    description: Whether to run the gate, true or false.
+    default: "true"
+  gate-args:
+    description: Arguments for `limen gate`, one on each line. They override [tool.limen].
+    default: ""
+  python:
+    description: The Python to run limen with, 3.11 or later. Its own packages are left alone.
+    default: python3
+
+outputs:
+  verdict:
+    description: PASS, FAIL or UNEVALUABLE; empty if the gate did not run.
+    value: ${{ steps.audit.outputs.verdict }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install limen
+      shell: bash
+      env:
+        LIMEN_PYTHON: ${{ inputs.python }}
+      run: |
+        "$LIMEN_PYTHON" -m venv "$RUNNER_TEMP/limen"
+        "$RUNNER_TEMP/limen/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+
+    - name: Report and gate
+      id: audit
+      shell: bash
+      env:
+        LIMEN_LOGS: ${{ inputs.logs }}
+        LIMEN_OUT: ${{ inputs.out }}
+        LIMEN_REPORT_ARGS: ${{ inputs.report-args }}
+        LIMEN_GATE: ${{ inputs.gate }}
+        LIMEN_GATE_ARGS: ${{ inputs.gate-args }}
+      run: |
+        # Names in the logs are printed, and must not be taken for workflow commands.
+        token=$("$RUNNER_TEMP/limen/bin/python" -c 'import secrets; print(secrets.token_hex())')
+        echo "::stop-commands::$token"
+        trap 'echo "::$token::"' EXIT
+        exec 2>&1
+
+        add_lines() {
+          while read -r line; do
+            if [ -n "$line" ]; then call+=("$line"); fi
+          done <<< "$1"
+        }
+
+        case "$LIMEN_GATE" in
+          true | false) ;;
+          *) echo "error: gate must be true or false."; exit 2 ;;
+        esac
+
+        call=("$RUNNER_TEMP/limen/bin/limen" report "--out=$LIMEN_OUT")
+        add_lines "$LIMEN_REPORT_ARGS"
+        call+=(--)
+        add_lines "$LIMEN_LOGS"
+        "${call[@]}"
+        if [ "$LIMEN_GATE" = false ]; then exit 0; fi
+
+        call=("$RUNNER_TEMP/limen/bin/limen" gate "--junit=$LIMEN_OUT/junit.xml")
+        add_lines "$LIMEN_GATE_ARGS"
+        code=0
+        "${call[@]}" -- "$LIMEN_OUT/report.json" || code=$?
+        verdicts=(PASS FAIL)
+        echo "verdict=${verdicts[code]:-UNEVALUABLE}" >> "$GITHUB_OUTPUT"
+        exit "$code"
