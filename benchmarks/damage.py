@@ -70,6 +70,7 @@ def seeds(folder):
     home.mkdir()
     rows = table.group_by(sample="item_id", maintain_order=True).agg(raw_outputs="text")
     rows = rows.with_columns(**{key: pl.lit("a") for key in ("variant", "profile", "language")})
+    rows = rows.with_columns(intrinsic=pl.struct(n_ops=1))
     rows.write_ndjson(home / "sums__acme.jsonl")
     return dict(sorted(homes.items()))
 

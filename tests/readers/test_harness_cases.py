@@ -5,9 +5,11 @@ import math
 
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
 from benchmarks.logs import unpack
 from limen.api.loading import load
+from limen.cli.limen import main
 from limen.core.errors import LimenError
 from limen.table.export import write_table
 
@@ -100,6 +102,19 @@ def test_an_export_reads_back_the_same(cases, tmp_path, case, suffix):
     draws = load(cases / case / "logs")
     write_table(draws, tmp_path / f"table.{suffix}")
     assert load(tmp_path / f"table.{suffix}").frame.equals(draws.frame)
+
+
+@pytest.mark.rule("LMN-CORE-005")
+@pytest.mark.parametrize("case", ["lm-eval/group", "promptfoo/aborted_on_404"])
+def test_an_export_gives_the_same_rulings(cases, tmp_path, case):
+    def rulings(source):
+        result = CliRunner().invoke(main, ["report", str(source), "--out", str(tmp_path / "out")])
+        assert result.exit_code == 0
+        return json.loads((tmp_path / "out" / "report.json").read_text())["rulings"]
+
+    logs, export = cases / case / "logs", tmp_path / "table.csv"
+    CliRunner().invoke(main, ["table", str(logs), "--out", str(export)])
+    assert rulings(export) == rulings(logs)
 
 
 @pytest.mark.rule("LMN-INP-001")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 from limen.core.errors import LimenError
@@ -51,6 +52,8 @@ def load(
         PassRule.parse(pass_if)
     given = list(inputs) if isinstance(inputs, list | tuple | set) or _is_lazy(inputs) else [inputs]
     places = [os.fspath(one) for one in given if isinstance(one, str | os.PathLike)]
+    if executor:  # a worker elsewhere could find another file at a relative path
+        places = [p if remote.is_url(p) else str(Path(p).absolute()) for p in places]
     tables = [one for one in given if not isinstance(one, str | os.PathLike)]
     files = read_files(find_sources(places), options, executor, progress)
     return gather([*files, *(_in_memory(n, t, options) for n, t in enumerate(tables, 1))], options)

@@ -27,7 +27,9 @@ def gather(files: Sequence[FileReading], options: ReadOptions) -> Draws:
     limits.check_limit("rows", count, limits.ROWS, "Report on fewer tasks at once.")
     rule = PassRule.parse(options.pass_if) if options.pass_if else None
     parts = _numbered([(f.path, f.reading.table) for f in used if f.reading.table is not None])
-    runs = _renamed([run for f in used for run in f.reading.runs], options.model_name)
+    runs = _renamed(
+        [run for f in used for run in f.reading.runs if run.rows.height], options.model_name
+    )
     warnings += _check_metric(options.metric, used, runs)
     of_runs, metrics = Account(), {}
     if runs:

@@ -101,11 +101,14 @@ def _dropped(runs: Sequence[Run], places: pl.Series, reason: str) -> list[Droppe
 def _run_warnings(
     runs: Sequence[Run], doubtful: Sequence[int], replays: Sequence[DroppedDraws]
 ) -> list[str]:
+    unfinished: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        if run.unfinished:
+            unfinished[run.task, run.unfinished][run.model] = None
     warnings = [
-        f"A run of {run.model} on {run.task} is incomplete ({run.unfinished}). "
+        f"A run of {few(list(models), 'model', most=2)} on {task} is incomplete ({how}). "
         "Its finished draws are used."
-        for run in runs
-        if run.unfinished
+        for (task, how), models in unfinished.items()
     ]
     warnings += [
         f"Runs of {runs[place].model} on {runs[place].task} are identical, and their temperature "

@@ -94,9 +94,9 @@ def rows_of(draws: Iterable[Draw]) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal", rechunk=False) if frames else pl.DataFrame()
 
 
-def few(names: Sequence[str], noun: str) -> str:
+def few(names: Sequence[str], noun: str, most: int = 5) -> str:
     """The names, or their number if there are many."""
-    return ", ".join(names) if len(names) < 6 else plural(len(names), noun)
+    return ", ".join(names) if len(names) <= most else plural(len(names), noun)
 
 
 def digest(text: str | None) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from limen.table.runs import Run
+from limen.table.runs import Run, few
 
 _UNSET = "default"
 _MOST_NAMED = 3
@@ -109,25 +109,26 @@ def _editions(items: pl.DataFrame) -> tuple[list[_Edition], list[tuple[int, str,
 
 def split_by_settings(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
     """A model run in several ways becomes several systems, named by what differs. Also notes."""
-    runs, notes = list(runs), []
+    runs = list(runs)
+    split: dict[str, set[str]] = defaultdict(set)
     for places in _places_by((run.model, run.task) for run in runs):
-        model, task = runs[places[0]].model, runs[places[0]].task
+        model = runs[places[0]].model
         configs = list(
             {tuple(sorted(runs[p].settings.items())): runs[p].settings for p in places}.values()
         )
         if len(configs) == 1:
             continue
         differing = _differing(configs)
-        notes.append(
-            f"{model} ran {task} in {len(configs)} configurations, which differ in "
-            f"{', '.join(differing)}. Each is a system of its own."
-        )
+        split[", ".join(differing)].add(model)
         shown = _enough(differing, configs)
         for place in places:
             settings = runs[place].settings
             suffix = ", ".join(f"{name}={settings.get(name, _UNSET)}" for name in shown)
             runs[place] = replace(runs[place], model=f"{model} [{suffix}]")
-    return runs, notes
+    return runs, [
+        f"Runs of {few(sorted(models), 'model')} differ in {names}, so each way is its own system."
+        for names, models in split.items()
+    ]
 
 
 def _differing(configs: Sequence[Mapping[str, str]]) -> list[str]:
