@@ -8,6 +8,7 @@ import msgspec
 
 from limen.core.canonical import Tree, content_id, to_tree
 from limen.core.errors import LimenError
+from limen.core.limits import DOCUMENT_BYTES, check_limit
 
 T = TypeVar("T")
 
@@ -17,6 +18,14 @@ def addressed(document: T, prefix: str, id_field: str) -> T:
     tree = to_tree(document)
     tree[id_field] = content_id(prefix, tree, id_field)
     return msgspec.convert(tree, type(document))
+
+
+def read_object(path: Path, what: str) -> Tree:
+    if not path.is_file():
+        raise LimenError(f"there is no {what} here", "Check the path.", path)
+    size = path.stat().st_size
+    check_limit(f"bytes in a {what}", size, DOCUMENT_BYTES, "Check the path.", path)
+    return parse_object(path.read_bytes(), what, path)
 
 
 def parse_object(data: bytes, what: str, path: Path, line: int | None = None) -> Tree:
@@ -41,7 +50,11 @@ def check_schema(tree: Tree, known: Collection[str], what: str, path: Path) -> N
 def check_address(
     tree: Tree, prefix: str, id_field: str, path: Path, line: int | None = None
 ) -> None:
-    if tree.get(id_field) != content_id(prefix, tree, id_field):
+    try:
+        intact = tree.get(id_field) == content_id(prefix, tree, id_field)
+    except RecursionError:
+        intact = False
+    if not intact:
         raise LimenError(
             f"the content does not match its {id_field}, so it was edited or damaged",
             "Restore the file from a copy.",

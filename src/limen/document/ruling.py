@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from limen.core.errors import LimenError
 from limen.document.base import Producer, Record
 from limen.document.window import Window
 
+PREFIX = "pmk-r"
 SPEC_VERSION = "3.0.0"
 DOES_NOT_SHOW = ("NO_WEIGHTS_CLAIM", "NO_CAUSE_CLAIM", "CLOSED_SET")
 
@@ -67,7 +69,7 @@ class Ruling(Record, frozen=True, kw_only=True):
     operating_point: UsedPoint
     """The rate and its threshold."""
     statistic: float | None
-    """T; higher is more like the declared route. Null without a usable row."""
+    """T against the nearest substitute; higher is more like the declared route."""
     per_candidate: dict[str, float]
     """Mean row score for each candidate; higher is closer."""
     rho_target: Share
@@ -75,7 +77,7 @@ class Ruling(Record, frozen=True, kw_only=True):
     rho_min: Share | None
     """The smallest fraction that would have been caught from every other candidate."""
     n_items: int
-    """Rows that were scored."""
+    """Rows with a usable response."""
     n_clusters: int
     """Clusters among them."""
     n_stub_rows: int
@@ -90,5 +92,36 @@ class Ruling(Record, frozen=True, kw_only=True):
     """The text view."""
     calibrated_m: int | None = None
     """The calibrated set size whose threshold and power were used."""
-    unfamiliar_share: Share | None = None
-    """Share of rows whose text is unlike anything that the model was fitted on."""
+    nearest: str | None = None
+    """The substitute whose statistic came closest to its threshold, or passed it by most."""
+    n_unfamiliar_rows: int = 0
+    """Rows that gave no evidence, since their cluster's text is unlike the fitted text."""
+
+
+class ScoreOptions(Record, frozen=True, kw_only=True):
+    """How an archive is ruled."""
+
+    far: float = 0.01
+    """The false-alarm rate; the model must have been calibrated for it."""
+    rho_target: float = 1.0
+    """SAME-PRODUCER needs the power to catch a substitution of this fraction."""
+    m_floor: int = 25
+    """The fewest rows that can be ruled on."""
+    c_floor: int = 8
+    """The fewest clusters."""
+    stub_cap: float = 0.05
+    """The largest share of rows that may be failed requests."""
+    task_as: str | None = None
+    """The fitted task to use in place of the archive's own."""
+    supersedes: str | None = None
+    """An earlier ruling in the store that this one replaces."""
+
+    def check(self) -> None:
+        for holds, cause in (
+            (0 < self.far < 1, "--far must lie between 0 and 1"),
+            (0 < self.rho_target <= 1, "--rho-target must be above 0 and at most 1"),
+            (0 <= self.stub_cap <= 1, "--stub-cap must be from 0 to 1"),
+            (min(self.m_floor, self.c_floor) >= 0, "--m-floor and --c-floor cannot be negative"),
+        ):
+            if not holds:
+                raise LimenError(cause)

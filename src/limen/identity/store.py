@@ -20,8 +20,8 @@ from limen.core.errors import LimenError
 from limen.core.files import write_file
 from limen.document.addressed import check_address, parse_object, typed
 from limen.document.base import Record
+from limen.document.ruling import PREFIX
 
-PREFIX = "pmk-r"
 ORIGIN = sha256(b"")
 UNLINKED_SCHEMA = "ruling/v1"
 LOCK_SECONDS = 120

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from limen.core.canonical import compact, dumps, sha256, to_tree
 from limen.core.errors import LimenError
-from limen.document.addressed import check_schema, parse_object, typed
+from limen.document.addressed import check_schema, read_object, typed
 from limen.document.window import Sidecar, Window
 from limen.readers.archive import Archive, Row, archive_bytes, archive_name, read_archive, slug_of
 
@@ -33,7 +33,7 @@ def read_declared(path: Path, sidecars: Path | None = None, routes: Iterable[str
             f"Write this to {file}, with the real times: {_template(archive, routes)}",
             path,
         )
-    tree = parse_object(file.read_bytes(), "window sidecar", file)
+    tree = read_object(file, "window sidecar")
     check_schema(tree, ["window/v1"], "window sidecar", file)
     sidecar = typed(tree, Sidecar, file)
     _check_agreement(sidecar, archive, file)
