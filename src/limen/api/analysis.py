@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import polars as pl
 from msgspec.structs import replace
 
+from limen.api.execution import local_executor
 from limen.core import limits
 from limen.core.errors import LimenError
 from limen.core.version import SPEC_VERSION
@@ -37,25 +40,31 @@ class _Settings(NamedTuple):
     integer_draw_ids: bool
 
 
+class _Job(NamedTuple):
+    work: Callable[[str, pl.DataFrame, _Settings], _Part]
+    name: str
+    rows: pl.DataFrame
+
+
 def analyse(
-    draws: Draws, rulings_version: str, options: ReportOptions, executor: Executor
+    draws: Draws, rulings_version: str, options: ReportOptions, executor: Executor | None
 ) -> ReportDocument:
     options = _checked(draws, rulings_version, options)
     frame = draws.frame
     settings = _Settings(options, rulings_version, has_integer_draw_ids(frame))
-    jobs = [executor.submit(job) for job in _jobs(frame, settings)]
-    try:
-        digest = dataset_digest(frame)
-        parts = [job.result() for job in jobs]
-    finally:
-        for job in jobs:
-            job.cancel()
+    jobs = list(_jobs(frame))
+    seconds = [_rough_seconds(job.rows) for job in jobs]
+    calls = [partial(*job, settings) for job in jobs]
+    workers = nullcontext(executor) if executor else local_executor(seconds)
+    with workers as pool, ThreadPoolExecutor(1) as beside:
+        digest = beside.submit(dataset_digest, frame.clone())
+        parts = list(pool.map(call, calls) if pool else map(call, calls))
     kinds = Rulings.__struct_fields__
     return ReportDocument(
         limen_schema=SCHEMA,
         rulings_version=rulings_version,
         spec_version=SPEC_VERSION,
-        dataset_digest=digest,
+        dataset_digest=digest.result(),
         options=options,
         n=Census(
             models=tuple(frame["model"].unique().sort()),
@@ -102,9 +111,14 @@ def _checked(draws: Draws, rulings_version: str, options: ReportOptions) -> Repo
     )
 
 
-def _jobs(frame: pl.DataFrame, settings: _Settings) -> Iterator[Callable[[], _Part]]:
+def _rough_seconds(rows: pl.DataFrame) -> float:
+    models = rows["model"].n_unique()
+    return 0.002 * models**2 + len(rows) * (3e-5 if "text" in rows.columns else 1e-6)
+
+
+def _jobs(frame: pl.DataFrame) -> Iterator[_Job]:
     for task, rows in _split(frame, "task"):
-        yield partial(_task, task, rows, settings)
+        yield _Job(_task, task, rows)
     if "task_group" not in frame.columns:
         return
     tasks = set(frame["task"].unique())
@@ -112,7 +126,7 @@ def _jobs(frame: pl.DataFrame, settings: _Settings) -> Iterator[Callable[[], _Pa
         if rows["task"].n_unique() > 1:
             # The gate selects both by name, so a group must not take a task's.
             name = f"{group} (group)" if group in tasks else group
-            yield partial(_group, name, rows, settings)
+            yield _Job(_group, name, rows)
 
 
 def _split(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:

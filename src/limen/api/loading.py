@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from limen.core.errors import LimenError
-from limen.readers import long_table, registry
+from limen.readers import long_table, registry, remote
 from limen.readers.base import ReadOptions
 from limen.readers.files import FileReading, Progress, read_files
 from limen.readers.finding import find_sources

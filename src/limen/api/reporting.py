@@ -1,7 +1,6 @@
 """Build a report."""
 
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
+from concurrent.futures import Executor
 from typing import Any
 
 from limen.api.analysis import analyse
@@ -24,13 +23,13 @@ def build_report(
     Args:
         rulings_version: a name that goes into every ruling's id and seed.
         options: how the report is computed.
-        executor: where each task is analysed. The report's bytes do not depend on it.
+        executor: where each task is analysed. By default, on as many of this machine's cores as
+            pays. The report's bytes do not depend on it.
 
     Raises:
         LimenError: for input or options that cannot be used as they stand.
     """
     if not isinstance(draws, Draws):
         draws = load(draws, executor=executor)
-    with nullcontext(executor) if executor else ThreadPoolExecutor(1) as pool:
-        document = analyse(draws, rulings_version, options or ReportOptions(), pool)
+    document = analyse(draws, rulings_version, options or ReportOptions(), executor)
     return Report(seal(document), draws.account)

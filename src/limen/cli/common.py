@@ -1,5 +1,6 @@
 """What both commands share: one way to fail, and the `spec` and `env` subcommands."""
 
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,16 @@ SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 class Program(click.Group):
     """Ends every failure with one line and exit 2, since exit 1 means a measured failure."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as the whole process, which is short and can be tuned for it."""
+        # Our own threads use the cores better than OpenBLAS's, which also spin while idle.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(200_000, 50, 100)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()  # spares the last collection, at exit
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

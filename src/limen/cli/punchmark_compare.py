@@ -1,6 +1,5 @@
 """`punchmark compare`. The click command is `compare`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -70,8 +69,6 @@ def compare(
     Leave out SUSPECT to take both sides from one input. Exits 0 for SAME-PRODUCER, 1 for
     SUBSTITUTED and 2 for UNDETERMINED.
     """
-    # The products here are small, and idle BLAS threads spin. This must precede NumPy's import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from msgspec.structs import replace
 
     from limen.api import comparing

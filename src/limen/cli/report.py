@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, get_args
 
@@ -58,6 +59,7 @@ def _option(flag: str, text: str, **settings: Any) -> Callable[[_Command], _Comm
 @click.option(
     "--rulings-version", default="adhoc", show_default=True, help="A name for the rulings' ids."
 )
+@click.option("--scheduler", metavar="ADDRESS", help="Read and analyse on this Dask cluster.")
 def report(
     inputs: tuple[str, ...],
     out: Path,
@@ -66,16 +68,21 @@ def report(
     step_summary: str | None,
     reading: InputOptions,
     rulings_version: str,
+    scheduler: str | None,
     **choices: Any,
 ) -> None:
     """Audit logs or tables: files, folders or URLs."""
     options = ReportOptions(**choices)
     options.check()
+    from limen.api.execution import cluster
     from limen.api.reporting import build_report
     from limen.readers.remote import shown
 
-    draws = read_inputs(inputs, reading)
-    made = build_report(draws, rulings_version=rulings_version, options=options)
+    with cluster(scheduler) if scheduler else nullcontext() as executor:
+        draws = read_inputs(inputs, reading, executor=executor)
+        made = build_report(
+            draws, rulings_version=rulings_version, options=options, executor=executor
+        )
     made.write(out, [shown(word) for word in sys.argv[1:]], text_from=draws if with_text else None)
     if step_summary:
         append_summary(step_summary, made.to_markdown())

@@ -68,11 +68,11 @@ class Spread(Record, frozen=True):
 class NullBand(Record, frozen=True):
     """Where a statistic falls when every cell is drawn again at its own pass rate."""
 
-    mean: float
-    """Mean over the replicates."""
-    p2_5: float
+    mean: float | None
+    """Mean over the replicates. Only older schemas leave these three null."""
+    p2_5: float | None
     """2.5th percentile."""
-    p97_5: float
+    p97_5: float | None
     """97.5th percentile."""
     p_value_one_sided_large: float | None = None
     """Chance of a value as large as the observed one; null if none was observed."""

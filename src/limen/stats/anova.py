@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from limen.core.machine import on_threads
 from limen.core.streams import Stream
-from limen.stats.arrays import Ints, batches, exact_float
+from limen.stats.arrays import Floats, Ints, batches, exact_float
 
 
 class Sources(NamedTuple):
@@ -41,13 +42,15 @@ def resampled_components(
     columns = np.hstack(
         [np.column_stack((t.sum(1, dtype=np.int32) ** 2, t)) for t in tables], dtype=dtype
     )
-    sums = np.empty((replicates, columns.shape[1]))
-    for batch in batches(replicates, 4 * n):
+
+    def resample(batch: slice) -> Floats:
         count = batch.stop - batch.start
         picks = Stream(*seed, "components", n, batch.start).integers(n, (count, n))
         picks += np.arange(count)[:, None] * n
         weights = np.bincount(picks.ravel(), minlength=count * n).reshape(count, n)
-        sums[batch] = weights.astype(dtype) @ columns
+        return np.asarray(weights.astype(dtype) @ columns, np.float64)
+
+    sums = np.concatenate(on_threads(resample, batches(replicates, 2 * n)))
     ends = np.cumsum([table.shape[1] + 1 for table in tables])[:-1]
     return [
         _anova(n, own.shape[1] - 1, own[:, 1:].sum(1), own[:, 0], (own[:, 1:] ** 2).sum(1))[1]

@@ -1,6 +1,5 @@
 """Array types, and the two helpers that keep big products exact and small."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,10 @@ def exact_float(largest_sum: int) -> type[np.floating[Any]]:
     return np.float32 if largest_sum < 2**24 else np.float64
 
 
-def batches(total: int, cells_each: int) -> Iterator[slice]:
+def batches(total: int, cells_each: int) -> list[slice]:
     """Cut `total` repeats into pieces that fit the processor's cache."""
     step = max(1, _BATCH_CELLS // max(1, cells_each))
-    return (slice(start, min(start + step, total)) for start in range(0, total, step))
+    return [slice(start, min(start + step, total)) for start in range(0, total, step)]
 
 
 def sign(value: float) -> int:

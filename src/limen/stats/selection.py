@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from limen.core.machine import on_threads
 from limen.core.streams import Stream
 from limen.stats.arrays import Flags, Floats, Ints, batches, exact_float
 from limen.stats.distributions import binomial_rows
@@ -66,7 +67,7 @@ def null_sums(passes: Ints, k: int, replicates: int, seed: tuple[object, ...]) -
         drawn = np.ascontiguousarray(drawn.T).reshape(count, *live.shape)
         return _sums(is_constant(drawn, k), drawn, k)
 
-    parts = map(redraw, batches(replicates, live.size + len(live) ** 2))
+    parts = on_threads(redraw, batches(replicates, live.size + len(live) ** 2))
     return _joined(parts, observed_sums(passes[:, ~moving], k))
 
 
@@ -93,7 +94,7 @@ def split_sums(verdicts: Ints, splits: Splits) -> StableSums:
         inside = inside.reshape(batch.stop - batch.start, *live.shape)
         return _sums(is_constant(inside, half), live - inside, k)
 
-    parts = map(score, batches(len(chosen), live.size + len(live) ** 2))
+    parts = on_threads(score, batches(len(chosen), live.size + len(live) ** 2))
     return _joined(parts, observed_sums(passes[:, ~moving] // k * (k - half), k - half))
 
 
