@@ -1,5 +1,6 @@
 """What the terminal says."""
 
+import json
 import os
 import re
 import subprocess
@@ -22,7 +23,7 @@ from limen.document import account, phrases
         ("one run", "The gap is real, as far as a single run can show.", 0),
         ("swap", "A model changed between runs, so the gap cannot be trusted.", 1),
         ("lost", "Missing data could decide the gap.", 2),
-        ("suite", "Over all of all, the gap is real. Task by task, all 5 gaps are real.", 0),
+        ("suite", "Across all, the gap is real. Task by task, all 5 gaps are real.", 0),
     ],
 )
 def test_the_first_line_is_the_answer_and_the_gate_agrees(reports, name, answer, exit_code):
@@ -141,6 +142,18 @@ def test_each_finding_is_in_every_output(report_of, rows, finding):
     assert finding in flat(report.summary())
     assert f"**{label}**" in report.to_markdown()
     assert f"</i>{label}</span>" in report.to_html()
+
+
+@pytest.mark.parametrize(("p_value", "label"), [(0.03, "MAYBE DRIFT"), (0.000001, "DRIFT")])
+def test_one_weak_alarm_in_a_large_suite_is_not_the_headline(reports, p_value, label):
+    tree = json.loads(reports["suite"].to_json())
+    for one in tree["rulings"]["mt"]:
+        one["drift"]["subchecks"]["run_effect"] |= {"state": "PASS", "alpha": 0.1}
+    alarm = tree["rulings"]["mt"][0]["drift"]["subchecks"]["run_effect"]
+    alarm |= {"state": "FAIL", "p_value": p_value}
+    told = Report(tree).summary()
+    assert f"\n{label} " in told
+    assert ("Scores drifted" in flat(told)) == (label == "DRIFT")
 
 
 def test_the_account_of_the_input_is_told(reports):

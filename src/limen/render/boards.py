@@ -181,6 +181,7 @@ def by_urgency(boards: Sequence[Board]) -> list[Board]:
             not board.tasks,
             not any(map(has_changed, board.models)),
             not board.tally["INCOMPLETE"],
+            all(one.drift.state != "FAIL" for one in board.models),
             not board.gaps,
         ),
     )

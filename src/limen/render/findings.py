@@ -1,5 +1,6 @@
 """What a reader must know before trusting any gap: identity, drift, graders and missing data."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,13 +8,23 @@ from typing import NamedTuple
 from limen.core.text import plural
 from limen.document import phrases
 from limen.document.account import Account
+from limen.document.claim import ALPHA
 from limen.document.report import ModelRuling
 from limen.document.run_identity import RunIdentity
 from limen.render.boards import Board
-from limen.render.marks import name, names
+from limen.render.marks import listed, name, names
 
 BLOCKING = ("SUBSTITUTED", "NEW VERSION")
-_ORDER = (*BLOCKING, "DRIFT", "WARNING", "SAME OUTPUTS", "GRADER", "MISSING", "HARNESS")
+_ORDER = (
+    *BLOCKING,
+    "DRIFT",
+    "WARNING",
+    "SAME OUTPUTS",
+    "GRADER",
+    "MISSING",
+    "HARNESS",
+    "MAYBE DRIFT",
+)
 
 
 class Finding(NamedTuple):
@@ -39,6 +50,8 @@ def findings_of(boards: Sequence[Board], account: Account) -> list[Finding]:
         own = [one for model in board.models for one in _of_model(model, board.graded)]
         own += (*_twins(board), *_contradictions(board), *_missing(board))
         found += (Finding(label, where + text) for label, text in own)
+    if doubtful := _drift_within_chance([one for board in tasks for one in board.models]):
+        found = [one for one in found if one.label != "DRIFT"] + [doubtful]
     graded = {board.title for board in tasks if board.graded}
     for gap in account.headline_gaps:
         ours, theirs = (phrases.amount(x, gap.task in graded) for x in (gap.ours, gap.harness))
@@ -72,6 +85,23 @@ def _of_model(model: ModelRuling, graded: bool) -> Iterator[Finding]:
         p = phrases.p_value(checks.run_effect.p_value or 0)
         text = f"{who} scored from {least} to {most} in single runs"
         yield Finding("DRIFT", f"{text}, further apart than chance allows ({p}).")
+
+
+def _drift_within_chance(models: Sequence[ModelRuling]) -> Finding | None:
+    """One finding for all drift alarms, if they are as few and as weak as false alarms would be."""
+    alarms = {
+        one.scope_key: test.p_value or 0
+        for one in models
+        for test in (one.drift.subchecks.run_effect, one.drift.subchecks.score_trend)
+        if test.state == "FAIL"
+    }
+    expected = _drifts_by_chance(models)
+    few = 0 < len(alarms) <= expected + 2 * math.sqrt(expected)
+    if not few or min(alarms.values()) * len(models) <= ALPHA:
+        return None
+    some = listed([f"{name(key.model)} on {name(key.task)}" for key in alarms][:2], len(alarms) - 2)
+    told = f"Runs differ for {some}, but among {len(models):,} cases chance could explain that."
+    return Finding("MAYBE DRIFT", told)
 
 
 def _contradictions(board: Board) -> Iterator[Finding]:
@@ -132,12 +162,12 @@ def guards_of(models: Sequence[ModelRuling]) -> list[Guard]:
     drift = _guard("Drift", "steady", "moved", list(map(_drift, models)), unit)
     return [
         _with_chance(identity, sum(alarm_rates)),
-        _with_chance(drift, drifts_by_chance(models)),
+        _with_chance(drift, _drifts_by_chance(models)),
         _guard("Grader", "consistent", "inconsistent", list(map(_grader, models)), unit),
     ]
 
 
-def drifts_by_chance(models: Sequence[ModelRuling]) -> float:
+def _drifts_by_chance(models: Sequence[ModelRuling]) -> float:
     """Each model is tested alone on each task, so a large suite expects some false alarms."""
     checks = (one.drift.subchecks for one in models)
     return sum((one.run_effect.alpha or 0) + (one.score_trend.alpha or 0) for one in checks)

@@ -10,7 +10,7 @@ from limen.document.account import Account
 from limen.document.claim import Standing
 from limen.document.report import ReportDocument
 from limen.render.boards import BLOCKED, STATUSES, Board, Gap, boards_of, by_urgency
-from limen.render.findings import BLOCKING, drifts_by_chance, findings_of, guards_of
+from limen.render.findings import BLOCKING, findings_of, guards_of
 from limen.render.marks import listed, name, plain
 from limen.render.reading import remarks, what_was_read
 
@@ -52,8 +52,7 @@ class Overview:
         self.read = what_was_read(report, account)
         self.remarks = remarks(report, account)
         self._changed = any(one.label in BLOCKING for one in self.findings)
-        drifts = sum(one.label == "DRIFT" for one in self.findings)
-        self._drifted = drifts > drifts_by_chance(report.rulings.mt)
+        self._drifted = any(one.label == "DRIFT" for one in self.findings)
 
     @property
     def answer(self) -> str:
@@ -64,7 +63,7 @@ class Overview:
             told = verdict_told(self.tasks)
         groups = [board for board in self.boards if board.tasks and board.gaps]
         if len(groups) == 1:
-            whole = f"Over all of {name(groups[0].title)}, {_lowered(verdict_told(groups))}"
+            whole = f"Across {name(groups[0].title)}, {_lowered(verdict_told(groups))}"
             told = f"{whole} Task by task, {_lowered(told)}"
         if self._changed and not self.tally[BLOCKED]:
             return f"{told} A model changed between runs."

@@ -41,6 +41,10 @@ def figure(value: float | None, places: int = 3) -> str:
     return NONE if value is None else f"{value:,.{places}f}"
 
 
+def chance(p: float | None) -> str:
+    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)
+
+
 def percent(share: float | None) -> str:
     return NONE if share is None else f"{share:.1%}"
 

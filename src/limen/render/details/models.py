@@ -10,6 +10,7 @@ from limen.render.tables import (
     NONE,
     Row,
     Table,
+    chance,
     counts,
     figure,
     percent,
@@ -85,8 +86,8 @@ def _drift(model: ModelRuling) -> Row:
     return (
         model.drift.state,
         names(checks.version_constancy.versions or (), 3) or NONE,
-        figure(checks.run_effect.p_value),
-        figure(checks.score_trend.p_value),
+        chance(checks.run_effect.p_value),
+        chance(checks.score_trend.p_value),
         percent(checks.lodo.max_share),
         figure(checks.trend.rho, 2),
     )
@@ -99,7 +100,7 @@ def _identity(model: ModelRuling) -> Row:
     share = found.strongest.changed_share if found.strongest else None
     size = whole(found.n_runs), whole(found.n_items)
     runs = names(found.changed_draws) or NONE
-    return (found.verdict, *size, figure(found.p_value, 4), runs, percent(share))
+    return (found.verdict, *size, chance(found.p_value), runs, percent(share))
 
 
 def _grader(model: ModelRuling) -> Row:

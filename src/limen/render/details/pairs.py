@@ -11,6 +11,7 @@ from limen.render.tables import (
     NONE,
     Row,
     Table,
+    chance,
     counts,
     figure,
     percent,
@@ -87,7 +88,7 @@ def _claim(claim: Claim | None, graded: bool) -> Row:
         claim.verdict,
         phrases.amount(claim.delta, graded, True),
         phrases.between(claim.ci95, graded) if claim.ci95 else NONE,
-        *(figure(p, 4) for p in (claim.p_value, claim.p_adjusted, claim.p_items)),
+        *map(chance, (claim.p_value, claim.p_adjusted, claim.p_items)),
         whole(claim.n_items),
         phrases.between(claim.missing.worst_case, graded) if claim.missing else NONE,
     )

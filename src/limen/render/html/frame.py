@@ -11,9 +11,10 @@ from limen.core.version import VERSION
 from limen.render.html.elements import Child, Html, el, escaped, tooltip
 from limen.render.tables import Row, Table
 
+_ROWS_UNSCROLLED = 20
 _TONES = {
     "good": ("RESOLVED", "SAME-PRODUCER", "PASS"),
-    "quiet": ("UNRESOLVED", "UNAVAILABLE", "UNDETERMINED"),
+    "quiet": ("UNRESOLVED", "UNAVAILABLE", "UNDETERMINED", "MAYBE DRIFT"),
     "gap": ("INCOMPLETE", "MISSING"),
     "bad": ("BLOCKED", "SUBSTITUTED", "NEW VERSION", "FAIL"),
 }
@@ -98,9 +99,10 @@ def statements(rows: Iterable[tuple[Child, Child]], kind: str = "") -> Html:
     return el("dl", entries, cls=f"statements {kind}".strip())
 
 
-def scroller(label: str, *body: Child, tall: bool = False) -> Html:
-    kind = "scroll tall" if tall else "scroll"
-    return el("div", body, cls=kind, tabindex=0, role="region", aria_label=label)
+def scroller(label: str, *body: Child, kind: str = "") -> Html:
+    return el(
+        "div", body, cls=f"scroll {kind}".strip(), tabindex=0, role="region", aria_label=label
+    )
 
 
 def data_table(table: Table) -> Html:
@@ -117,10 +119,13 @@ def data_table(table: Table) -> Html:
     return sortable(table.title, table.head, table.keys, map(line, table.rows))
 
 
-def sortable(title: str, head: Row, keys: int, rows: Child, anchor: str | None = None) -> Html:
+def sortable(
+    title: str, head: Row, keys: int, rows: Iterable[Html], anchor: str | None = None
+) -> Html:
+    body = list(rows)
     heads = (el("th", label, cls=at < keys and "key") for at, label in enumerate(head))
-    whole = el("table", el("thead", el("tr", heads)), el("tbody", rows), cls="data", id=anchor)
-    return scroller(title, whole, tall=True)
+    whole = el("table", el("thead", el("tr", heads)), el("tbody", body), cls="data", id=anchor)
+    return scroller(title, whole, kind="boxed tall" if len(body) > _ROWS_UNSCROLLED else "boxed")
 
 
 @lru_cache(maxsize=8192)

@@ -100,7 +100,7 @@ def item_list(rows: Sequence[Listed], responses: Responses | None) -> Html | Non
     choices = [el("option", "every kind", value=""), *(el("option", kind) for kind in present)]
     controls = el(
         "div",
-        el("input", type="search", placeholder="Filter by item or model", aria_label="Filter"),
+        el("input", type="search", placeholder="Item or model", aria_label="Filter"),
         el("select", choices, aria_label="Kind"),
         el("output", aria_live="polite"),
         cls="controls",

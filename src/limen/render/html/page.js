@@ -5,7 +5,7 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 function sortKey(cell, numeric) {
   const text = cell ? cell.textContent : "";
-  return { text, number: numeric ? parseFloat(text.replaceAll(",", "")) : NaN };
+  return { text, number: numeric ? parseFloat(text.replace(/[,<]/g, "")) : NaN };
 }
 
 function sortBy(head) {
