@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from limen.core.errors import LimenError
+from limen.core.errors import Exit, LimenError
 from limen.document.base import Producer, Record
 from limen.document.window import Window
 
@@ -13,6 +13,10 @@ SPEC_VERSION = "3.0.0"
 DOES_NOT_SHOW = ("NO_WEIGHTS_CLAIM", "NO_CAUSE_CLAIM", "CLOSED_SET")
 
 Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+def exit_for(verdict: Producer) -> Exit:
+    return {"SAME-PRODUCER": Exit.HOLDS, "SUBSTITUTED": Exit.FAILS}.get(verdict, Exit.UNEVALUABLE)
 
 
 class DetectorName(Record, frozen=True):

@@ -19,6 +19,7 @@ from limen.document.model import (
     Miss,
     Model,
     ModelDetector,
+    OperatingPoint,
     Power,
 )
 from limen.identity import calibration
@@ -71,7 +72,9 @@ def fit_model(
     options = checked(options)
     kind, view = detector_named(options.detector), str(options.view)
     routes = _routes(archives, candidates)
-    archives = sorted(archives, key=lambda one: (one.route, one.archive.sha256))
+    # An archive given twice is no more evidence than once.
+    distinct = {(one.route, one.archive.task, one.archive.sha256): one for one in archives}
+    archives = [distinct[key] for key in sorted(distinct)]
     params = {}
     points: list[OperatingPoint] = []
     power: list[Power] = []

@@ -72,6 +72,10 @@ class Store:
     def head(self) -> str:
         return self.links[-1]
 
+    def holds(self, head: str) -> bool:
+        """Whether the store once ended at this head. Every store began at the origin."""
+        return head in self.links[1:]
+
     def current(self, ruling_id: str) -> Entry:
         """The ruling, provided that nothing has replaced it."""
         if ruling_id not in self.entries:
@@ -103,6 +107,20 @@ def read_store(path: Path) -> Store:
     if not path.is_file() and not head_path(path).is_file():
         raise LimenError("there is no ruling store here", "Name one with --rulings.", path)
     return _load(path)
+
+
+def vouched_store(path: Path, pinned: bool) -> Store:
+    """As `read_store`, but there must be something to verify, and a head to verify its end by."""
+    store = read_store(path)
+    if not store.entries:
+        raise LimenError("the store holds no ruling, so there is nothing to verify", path=path)
+    if store.linked and not (store.has_head_file or pinned):
+        raise LimenError(
+            f"{head_path(path).name} is missing, so rulings may have been cut from the end",
+            "Restore it, or give a head that you kept with --head.",
+            path,
+        )
+    return store
 
 
 def append(path: Path, ruling: Record) -> Receipt:

@@ -11,6 +11,8 @@ _SPACES = re.compile("  +")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _ABLATED_LENGTH = 200
 _DIGITS = bytes.maketrans(b"23456789", b"11111111")
+_DIGIT_THEN_LETTER = re.compile(rb"[01][A-Za-z]")
+_ID = re.compile(rb"_?(?<![A-Za-z01])[A-Za-z]*+[01]++[A-Za-z][A-Za-z01]*+")
 
 
 def _canonical(text: str) -> str:
@@ -27,16 +29,17 @@ def _ablated(text: str) -> str:
     return " ".join(kept.split()).lower()[:_ABLATED_LENGTH]
 
 
-def _levelled(text: str) -> str:
-    """A number keeps its length and its zeros. Its value belongs to the item, not the route."""
-    return text.encode().translate(_DIGITS).decode()
+def _plain(text: str) -> str:
+    """Values belong to the item, not the route: ids go, and numbers keep only length and zeros."""
+    data = text.encode().translate(_DIGITS)
+    return (_ID.sub(b"", data) if _DIGIT_THEN_LETTER.search(data) else data).decode()
 
 
 VIEWS: dict[str, Callable[[str], str]] = {
     "RAW@1": str,
     "CANON@1": _canonical,
     "ABL@1": _ablated,
-    "DIGITS@1": _levelled,
+    "PLAIN@1": _plain,
 }
 
 

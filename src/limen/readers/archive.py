@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,6 +61,11 @@ def slug_of(route: str) -> str:
     return route.replace("/", "-")
 
 
+def task_label(task: str) -> str:
+    """A task's name, fit to begin a file's. There, two underscores end it."""
+    return re.sub(r"[^\w.-]+|__+", "-", task).strip("-._") or "default"
+
+
 def archive_name(task: str, route: str) -> str:
     return f"{task}__{slug_of(route)}{SUFFIX}"
 
@@ -68,6 +74,17 @@ def name_parts(name: str) -> tuple[str, str] | None:
     """The task and the route's slug, if this is an archive's name."""
     task, _, slug = name.removesuffix(SUFFIX).partition("__")
     return (task, slug) if name.endswith(SUFFIX) and task and slug else None
+
+
+def find_archives(places: Iterable[Path]) -> list[Path]:
+    """The files named, and the archives directly inside the folders named."""
+    found = []
+    for place in places:
+        inside = sorted(place.glob(f"[!.]*{SUFFIX}")) if place.is_dir() else [place]
+        if not inside:
+            raise LimenError("this folder holds no archive", "Run `punchmark archive`.", place)
+        found += inside
+    return found
 
 
 def read_archive(path: Path) -> Archive:

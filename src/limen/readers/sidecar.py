@@ -1,8 +1,9 @@
 """The window sidecar: an archive's route and dates are declared, never inferred."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 from limen.core.canonical import compact, dumps, sha256, to_tree
@@ -23,10 +24,14 @@ class Declared:
     window: Window
 
 
+def sidecar_path(archive: Path, sidecars: Path | None) -> Path:
+    return (sidecars or archive.parent) / (archive.name + SUFFIX)
+
+
 def read_declared(path: Path, sidecars: Path | None = None, routes: Iterable[str] = ()) -> Declared:
     """`routes` only helps to spell out the sidecar that is missing."""
     archive = read_archive(path)
-    file = (sidecars or path.parent) / (path.name + SUFFIX)
+    file = sidecar_path(path, sidecars)
     if not file.is_file():
         raise LimenError(
             "there is no window sidecar, and a collection window is never inferred",
@@ -39,6 +44,19 @@ def read_declared(path: Path, sidecars: Path | None = None, routes: Iterable[str
     _check_agreement(sidecar, archive, file)
     check_window(sidecar.window, file)
     return Declared(archive, sidecar.route, sidecar.window)
+
+
+def parse_window(text: str) -> Window:
+    """`START..END`. A date without a time covers that whole day."""
+    start, dots, end = (part.strip() for part in text.partition(".."))
+    if not dots:
+        raise LimenError(f"{text[:80]!r} is not START..END", "Write it as 2026-06-27..2026-06-28.")
+    last = instant(end)
+    with suppress(ValueError):
+        last = datetime.combine(date.fromisoformat(end), time(23, 59, 59), UTC)
+    window = Window(instant(start).isoformat(), last.isoformat())
+    check_window(window)
+    return window
 
 
 def check_window(window: Window, path: Path | None = None) -> None:

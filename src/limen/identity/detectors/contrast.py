@@ -43,7 +43,7 @@ _REACH = 16
 class Contrast(Detector):
     name = "contrast"
     version = "1"
-    default_view = "DIGITS@1"
+    default_view = "PLAIN@1"
     bits = 22
     threshold_per_substitute = True
 

@@ -1,0 +1,55 @@
+"""What several `punchmark` subcommands share."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from limen.cli.output import show
+from limen.core.errors import LimenError
+from limen.core.text import printable
+
+PATH = click.Path(path_type=Path)
+
+sidecars_option = click.option(
+    "--sidecars", type=PATH, help="The folder of the sidecars, if not beside the archives."
+)
+rulings_option = click.option(
+    "--rulings",
+    type=PATH,
+    default="punchmark-rulings.jsonl",
+    show_default=True,
+    help="The ruling store.",
+)
+head_option = click.option(
+    "--head", metavar="HASH", help="A head of the store, kept elsewhere, that it must still hold."
+)
+
+
+class Listed(click.ParamType):  # type: ignore[type-arg]
+    """Values with commas between them."""
+
+    name = "A,B,..."
+
+    def __init__(self, kind: Callable[[str], Any]) -> None:
+        self.kind = kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, tuple):
+            return value
+        try:
+            values = tuple(self.kind(part.strip()) for part in value.split(",") if part.strip())
+        except ValueError:
+            self.fail(f"{value!r} is not a list of {self.kind.__name__} values", param, ctx)
+        return values or self.fail("the list is empty", param, ctx)
+
+
+def say(*lines: str) -> None:
+    show("\n".join(map(printable, lines)))
+
+
+def spare(out: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that would replace one of the command's own inputs."""
+    if out.resolve() in {path.resolve() for path in inputs if path}:
+        raise LimenError("writing here would destroy an input", "Choose another name.", out)
