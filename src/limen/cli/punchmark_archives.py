@@ -97,7 +97,8 @@ def synth(out: Path, batch: int, rho: float, tasks: tuple[str, ...], **shape: An
     from limen.readers.sidecar import declared_files
     from limen.synth.archives import WINDOW, Planted
 
-    planted, files = Planted(**shape), {}
+    planted = Planted(**shape)
+    files: dict[str, bytes] = {}
     for task in tasks:
         if task != task_label(task):
             raise LimenError(f"{task!r} cannot begin a file's name", f"Use {task_label(task)}.")

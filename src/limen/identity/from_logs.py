@@ -60,5 +60,5 @@ def _rows(part: pl.DataFrame) -> Iterator[Row]:
         .sort("item_id")
     )
     for name, sample, texts in items.iter_rows():
-        place = (name, "base") if sample is None else (sample, name)
-        yield Row(*place, _UNSET, _UNSET, tuple(texts))
+        sample, variant = (name, "base") if sample is None else (sample, name)
+        yield Row(sample, variant, _UNSET, _UNSET, tuple(texts))

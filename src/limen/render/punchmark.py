@@ -9,7 +9,7 @@ from limen.document.ruling import Ruling
 _USUAL_RATE = 0.01
 _LIMITS = (
     "note: power is for whole clusters from one candidate at a time. It does not cover a mixture "
-    "or a producer outside the candidates, and a real change may be harder to see than a seeded one."
+    "or an outside producer, and a real change may be harder to see than a seeded one."
 )
 
 
