@@ -15,7 +15,7 @@ from benchmarks.timing import DATA, print_header, print_row
 from limen.api.comparing import compare
 from limen.core.streams import Stream
 
-ROWS, TRIALS, SPLITS = 750, 20, 100
+ROWS, TRIALS, SPLITS = 750, 20, 200
 SHARES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 CHANGED_ROUTE = "Llama-3.1-8B"
 
@@ -99,20 +99,29 @@ def alarms():
     sets["quantised"] = map(quantised_path, QUANTISED)
     for name, paths in sets.items():
         data = grids(*paths)
-        units = {"by item": np.arange(len(data.responses.cluster))}
-        units["by cluster"] = np.unique(data.responses.cluster, return_inverse=True)[1]
-        units["as whole runs"] = 0 * units["by item"]
-        for how, unit in units.items():
+        for how in ("by item", "by cluster", "as whole runs"):
             found = [
-                _split_alarms(data, codes, unit, Stream("split", name, how, n, trial), trial)
+                _split_alarms(data, codes, order, Stream("rows", name, n, trial), trial)
                 for n, codes in enumerate(data.codes)
-                for trial in range(SPLITS)
+                for trial, order in enumerate(_orders(data, how, Stream("split", name, how, n)))
             ]
             print_row(name, how, len(found), *np.sum(found, axis=0))
 
 
-def _split_alarms(data, codes, unit, stream, trial):
-    order = stream.permutations((unit.max() + 1, codes.shape[1]))[unit]
+def _orders(data, how, stream):
+    """Orders of the draws, whose halves become the sides. Whole runs allow few, each tried once."""
+    items, draws = data.codes[0].shape
+    if how == "as whole runs":
+        halves = [(0, *rest) for rest in combinations(range(1, draws), draws // 2 - 1)]
+        return [
+            np.argsort(~np.isin(np.arange(draws), half), kind="stable")[None] for half in halves
+        ]
+    cluster = np.unique(data.responses.cluster, return_inverse=True)[1]
+    unit = cluster if how == "by cluster" else np.arange(items)
+    return [stream.permutations((unit.max() + 1, draws))[unit] for _ in range(SPLITS)]
+
+
+def _split_alarms(data, codes, order, stream, trial):
     halves = np.hsplit(np.take_along_axis(codes, order, axis=1), 2)
     rows = data.whole_clusters(ROWS, stream)
     strict = data.alarms(*halves, rows, trial, tolerance=0)

@@ -194,6 +194,5 @@ def _doubts(
     weakest = min(windows, key=lambda window: window.layout.n_items)
     last, layout = weakest.first.trials[0].evidence, weakest.layout
     yield from doubts.about_one_draw(last, layout, responses.sketches, prompts_checked)
-    yield from doubts.about_power(
-        smallest_caught(power_curve(last, layout, responses.sketches))[0], 1
-    )
+    smallest, _ = smallest_caught(power_curve(last, layout, responses.sketches))
+    yield from doubts.about_power(smallest, 1)
