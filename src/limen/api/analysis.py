@@ -54,7 +54,7 @@ def analyse(
     settings = _Settings(options, rulings_version, has_integer_draw_ids(frame))
     jobs = list(_jobs(frame))
     seconds = [_rough_seconds(job.rows) for job in jobs]
-    calls = [partial(*job, settings) for job in jobs]
+    calls = [partial(job.work, job.name, job.rows, settings) for job in jobs]
     workers = nullcontext(executor) if executor else local_executor(seconds)
     with workers as pool, ThreadPoolExecutor(1) as beside:
         digest = beside.submit(dataset_digest, frame.clone())

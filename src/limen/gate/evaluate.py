@@ -22,7 +22,10 @@ def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> G
     """
     options = options or GateOptions()
     options.check()
-    selected, unmatched = select(open_report(report), options)
+    document = open_report(report)
+    selected, unmatched = select(document, options)
+    everything = not (options.tasks or options.pairs or options.no_regression)
+    unpaired = [one.task for one in document.rulings.solo if everything and selected]
     verdicts = [_judged(one, options) for one in selected]
     overall = _worst([check for one in verdicts for check in one.checks])
     if unmatched and overall == "PASS":
@@ -35,7 +38,7 @@ def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> G
     ]
     return GateResult(
         exit_code=int(_EXITS[overall]),
-        lines=tuple(map(printable, _lines(verdicts, unmatched, overall))),
+        lines=tuple(map(printable, _lines(verdicts, unmatched, unpaired, overall))),
         pair_verdicts=tuple(verdicts),
         failures=tuple(map(printable, (*failures, *unmatched))),
         unmatched=tuple(unmatched),
@@ -70,7 +73,10 @@ def _title(one: PairVerdict) -> str:
 
 
 def _lines(
-    verdicts: Sequence[PairVerdict], unmatched: Iterable[str], overall: Outcome
+    verdicts: Sequence[PairVerdict],
+    unmatched: Iterable[str],
+    unpaired: Iterable[str],
+    overall: Outcome,
 ) -> Iterator[str]:
     for one in verdicts:
         yield f"PAIR {_title(one)}"
@@ -78,6 +84,7 @@ def _lines(
         yield from (f"  VERDICT: {one.verdict}", "")
     for message in unmatched:
         yield from (f"UNEVALUABLE: {message}", "")
+    yield from (f"Not judged: only one model ran {task}." for task in unpaired)
     tally = Counter(one.verdict for one in verdicts)
     if tally["FAIL"]:
         yield BOUNDARY
