@@ -1,5 +1,6 @@
 """The pages in Chromium, opened from files."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -131,4 +132,19 @@ def test_compare_writes_its_page(visit, flags):
     assert "SUBSTITUTED" in tab.locator(".opening").inner_text()
     assert tab.locator(".chart polyline").count() > 0
     assert ("Let me work" in tab.content()) == bool(flags)
+    assert_fits(tab)
+
+
+def test_fit_writes_its_page_with_the_models_figures(visit):
+    made.punchmark("synth", "--out", "archives")
+    made.punchmark("fit", "archives", "--out", "report.json", "--m-grid", "25,50", "--n-splice", 50)
+    model = json.loads(Path("report.json").read_text())
+    tab = visit(Path("report.pmk-model.html").read_text("utf-8"))
+    assert tab.locator("figcaption").all_text_contents() == ["Misses against false alarms", "Power"]
+    worst = max(one["miss"] for one in model["curve"] if (one["m"], one["far"]) == (25, 0.01))
+    assert f"25 rows: {worst:.1%} at 1.0%" in tab.locator(".chart").first.text_content()
+    smallest = [one["rho_min"] for one in model["power"] if (one["m"], one["far"]) == (50, 0.01)]
+    assert sorted(tab.locator("tbody td:last-child").all_text_contents()) == sorted(
+        f"{share:.0%}" if share else "none" for share in smallest
+    )
     assert_fits(tab)

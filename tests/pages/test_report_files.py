@@ -41,10 +41,8 @@ def test_a_key_in_a_response_is_not_embedded(report_of):
 
 
 def test_the_response_that_got_both_verdicts_is_the_one_shown(report_of):
-    texts = ["a", "b", "c", "d", "e", "f", "twice", "twice"]
-    rows = made.table({"a": 0.5}, 1, 8).with_columns(
-        verdict=pl.Series([0, 1] * 4), text=pl.Series(texts)
-    )
+    texts = pl.Series(["a", "b", "c", "d", "e", "f", "twice", "twice"] * 30)
+    rows = made.table({"a": 0.5}, 30, 8).with_columns(verdict=pl.col("draw_id") % 2, text=texts)
     draws = limen.load(rows)
     page = report_of(draws).to_html(text_from=draws)
     assert ": passed</p><pre>twice</pre>" in page

@@ -180,11 +180,12 @@ def test_the_account_of_the_input_is_told(reports):
     [
         (0.0002, False, "0.02"),
         (1e-6, False, "0.0001"),
-        (2e-5, True, "0.00002"),
+        (2.3e-5, True, "0.000023"),
+        (5e13, True, "5.000e+13"),
         (-0.0, True, "0.000"),
     ],
 )
-def test_a_small_gap_never_reads_as_zero(value, graded, shown):
+def test_an_amount_is_short_and_never_reads_as_zero_unless_it_is(value, graded, shown):
     assert phrases.amount(value, graded) == shown
 
 

@@ -16,7 +16,7 @@ from limen.cli.punchmark_options import (
 )
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError
-from limen.core.files import write_file
+from limen.core.files import write_file, write_folder
 from limen.core.text import plural
 from limen.document.model import FitOptions, read_model
 
@@ -53,19 +53,24 @@ _CHANGES_SHOWN = 20
 @click.option("--corpus", type=PATH, help="The folder of a manifest that pins the archives.")
 @sidecars_option
 def fit(archives: tuple[Path, ...], out: Path, **options: Any) -> None:
-    """Fit and calibrate a detector on labelled archives, or folders of them."""
+    """Fit and calibrate a detector on labelled archives, or folders of them.
+
+    Its curves are drawn beside the model file, in NAME.pmk-model.html.
+    """
     from limen.api import punchmark
     from limen.document.corpus import NAME
     from limen.readers.archive import find_archives
     from limen.readers.sidecar import sidecar_path
+    from limen.render.html.model import model_page
     from limen.render.punchmark import model_lines
 
     paths = find_archives(archives)
     manifest = options["corpus"] and options["corpus"] / NAME
     spare(out, [*paths, *(sidecar_path(path, options["sidecars"]) for path in paths), manifest])
     model = punchmark.fit(paths, **options)
-    write_file(out, dumps(model))
-    say(*model_lines(model, str(out)))
+    page = out.name.removesuffix(".json").removesuffix(".pmk-model") + ".pmk-model.html"
+    write_folder(out.parent, {out.name: dumps(model), page: model_page(model).encode()})
+    say(*model_lines(model, str(out)), f"curves: {out.parent / page}")
     for far in sorted(
         {round(far, 6) for far in options["far_grid"]} - {*model.calibration.far_grid}
     ):

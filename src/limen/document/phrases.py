@@ -15,8 +15,10 @@ def amount(value: float, graded: bool, signed: bool = False) -> str:
     """A score or gap: in points for verdicts, in its own units for graded scores."""
     sign = "+" if signed and value else ""
     shown, places = (value, 3 if abs(value) < 100 else 1) if graded else (100 * value, 1)
-    if 0 < abs(shown) < 10**-places:  # one digit that counts, so that it never reads as zero
-        places = -math.floor(math.log10(abs(shown)) + 1e-9)
+    if abs(shown) >= 1e7:
+        return f"{shown:{sign}.3e}"
+    if shown:  # a small amount keeps a digit that counts, and a graded one two
+        places = max(places, graded - math.floor(math.log10(abs(shown)) + 1e-9))
     return f"{shown + 0.0:{sign},.{places}f}"
 
 
