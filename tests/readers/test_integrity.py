@@ -236,6 +236,13 @@ def test_an_agent_s_last_words_are_not_what_was_graded(inspect_json, tmp_path):
     assert load(tmp_path).frame["raw_sha256"].null_count() == 1
 
 
+def test_an_epoch_too_large_for_a_column_is_refused(inspect_json, tmp_path):
+    inspect_json["samples"][0]["epoch"] = 2**70
+    rerun(inspect_json, tmp_path, "a")
+    with pytest.raises(LimenError, match=r"samples\[0\]\.epoch"):
+        load(tmp_path)
+
+
 def test_inspect_s_own_clusters_are_kept(inspect_json, tmp_path):
     inspect_json["eval"]["scorers"][0]["metrics"][1]["options"] = {"cluster": "topic"}
     rerun(inspect_json, tmp_path, "a")

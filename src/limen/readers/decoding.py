@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 
@@ -13,6 +13,8 @@ from limen.readers.source import RESTORE, Source
 
 T = TypeVar("T")
 Bytes = bytes | bytearray
+Ordinal = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+"""The number of an epoch or a trial. JSON's integers may be too large for a column."""
 
 # Python writes NaN and Infinity, and cut-off responses hold half a surrogate pair. Neither is JSON.
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.?)*+"?)|NaN|-?Infinity')

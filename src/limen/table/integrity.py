@@ -160,7 +160,8 @@ def _headline_gaps(runs: Sequence[Run], rows: pl.DataFrame) -> list[HeadlineGap]
         pl.col("harness").mean(), known=~pl.col("harness").has_nulls(), errors=score.has_nulls()
     )
     figures = figures.join(items.group_by(system).agg(score.mean()), on=system)
-    gaps = figures.filter("known", (score - pl.col("harness")).abs() > _ROUNDING)
+    gap = (score - pl.col("harness")).abs()
+    gaps = figures.filter("known", gap > _ROUNDING, gap.is_finite())
     errors = "errored draws are missing here, not failed"
     other = "the harness reduces draws in another way, or counts items that are not in the log"
     return [

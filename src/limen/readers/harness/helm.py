@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import field
 
 from limen.readers.base import Reading, ReadOptions
-from limen.readers.decoding import Fields, as_text, decode_file
+from limen.readers.decoding import Fields, Ordinal, as_text, decode_file
 from limen.readers.harness.settings import choose, number, secrets_in, settings_of
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, digest, rows_of, utc_time
@@ -45,7 +45,7 @@ class _Stat(Fields):
 
 class _InstanceStats(Fields):
     instance_id: str
-    train_trial_index: int
+    train_trial_index: Ordinal
     stats: list[_Stat]
     perturbation: Any = None
 
@@ -87,7 +87,7 @@ class _Result(Fields):
 
 class _RequestState(Fields):
     instance: _Instance
-    train_trial_index: int
+    train_trial_index: Ordinal
     request: _Request
     result: _Result | None = None
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import field
 
 from limen.core.errors import LimenError
-from limen.readers.decoding import Fields, decode, decode_file
+from limen.readers.decoding import Fields, Ordinal, decode, decode_file
 from limen.readers.harness.zipped import Zipped
 from limen.readers.source import BLOCK_BYTES, RESTORE, Source
 
@@ -57,7 +57,7 @@ class Present(Fields):
 
 class Sample(Fields):
     id: int | str
-    epoch: int
+    epoch: Ordinal
     input: str | list[Message] = ""
     choices: list[str] | None = None
     target: str | list[str] = ""

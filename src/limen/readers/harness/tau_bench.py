@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import field
 
 from limen.readers.base import Reading, ReadOptions
-from limen.readers.decoding import Fields, decode_file
+from limen.readers.decoding import Fields, Ordinal, decode_file
 from limen.readers.harness.settings import settings_of
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, rows_of
@@ -30,7 +30,7 @@ class _Info(Fields):
 class _Trial(Fields):
     task_id: int | str
     reward: float | None
-    trial: int = 0
+    trial: Ordinal = 0
     info: _Info = field(default_factory=_Info)
     traj: list[_Turn] = field(default_factory=list)
 
