@@ -21,6 +21,8 @@ def movement(committed: Baseline, current: Baseline) -> Movement:
     for what, side in (("baseline", committed), ("model", current)):
         if not side.operating_points:
             raise LimenError(f"the {what} has no operating point, so there is nothing to compare")
+        if len(set(map(_name, side.operating_points))) < len(side.operating_points):
+            raise LimenError(f"the {what} gives one operating point twice", "Write it again.")
     before, after = (
         {
             "detector": side.detector.id,

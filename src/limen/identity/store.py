@@ -164,8 +164,8 @@ def _is_torn(tail: bytes) -> bool:
     """Whether an unterminated last line stops short. A power cut can pad it with zeros."""
     try:
         msgspec.json.decode(tail.rstrip(b"\0"))
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        return "truncated" in str(error) and tail[:1] in b"{\0"
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return tail[:1] in b"{\0"
     return tail.endswith(b"\0")
 
 
