@@ -168,3 +168,11 @@ def test_shipped_files_are_checked_inside_their_folder(run, files, exits):
     Path("MANIFEST.json").write_bytes(dumps(addressed(manifest, "pmk-cor", "manifest_id")))
     Path("x").write_bytes(b"x")
     run("corpus", "verify", "--corpus", ".", exits=exits)
+
+
+def test_a_candidate_keeps_the_commas_of_its_configuration(lab, run):
+    routes = "m [a=1, b=2]", "m [a=2, b=2]"
+    for number, route in enumerate(routes):
+        lab.write("a", lab.planted.rows("task", number), route)
+    run("fit", "a", "--out", "m.json", "--candidates", ", ".join(routes), *QUICK)
+    assert read_model(Path("m.json")).candidate_set.routes == routes

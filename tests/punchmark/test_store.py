@@ -87,7 +87,7 @@ def test_a_writer_may_die_after_any_byte(path, padding):
         assert texts(path)[:3] == list("abc")
         if cut % 16 == 0 or cut > len(line) - 3:
             append(path, last)
-            assert path.read_bytes() == before + line or cut == len(line) - 1
+            assert path.read_bytes().rstrip(b"\0\n") == before + line.rstrip()
             assert len(texts(path)) == 4
 
 

@@ -1,5 +1,6 @@
 """What several `punchmark` subcommands share."""
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -38,8 +39,10 @@ class Listed(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, tuple):
             return value
+        # A name such as `model [a=1, b=2]` keeps its commas.
+        parts = re.split(r",(?![^\[]*\])", value)
         try:
-            values = tuple(self.kind(part.strip()) for part in value.split(",") if part.strip())
+            values = tuple(self.kind(part.strip()) for part in parts if part.strip())
         except ValueError:
             self.fail(f"{value!r} is not a list of {self.kind.__name__} values", param, ctx)
         return values or self.fail("the list is empty", param, ctx)

@@ -33,7 +33,7 @@ def parse_object(data: bytes, what: str, path: Path, line: int | None = None) ->
         return msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise LimenError(
-            f"this is not a readable {what} ({error})", "Restore it from a copy.", path, line
+            f"this is not a readable {what} ({error})", "Correct it, or restore it.", path, line
         ) from error
 
 

@@ -124,7 +124,9 @@ def _decoded(first: int, block: bytes, source: Source) -> list[tuple[int, _Line]
         return decode_block(first, block, _Line, source)
     except LimenError as error:
         if isinstance(error.__cause__, msgspec.ValidationError):
-            raise source.error(error.cause, _SHAPES, error.line) from error
+            unknown = re.search(r"unknown field `.{0,40}`", str(error.__cause__))
+            cause = f"this row has an {unknown[0]}" if unknown else error.cause
+            raise source.error(cause, _SHAPES, error.line) from error
         raise
 
 

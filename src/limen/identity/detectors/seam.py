@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from limen.core.errors import LimenError
 from limen.core.streams import Stream
 from limen.document.model import Weights
-from limen.identity.ngrams import GramCounts
+from limen.identity.ngrams import GramCounts, batches
 from limen.identity.resampling import Integers as Integers
 
 UNIT = 1_000_000
+_BATCH_GRAMS = 1 << 15
+"""Few enough to stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -124,18 +126,21 @@ class Detector(ABC):
         """How much drift to allow, given how far a full substitution would move T."""
         return np.zeros_like(separation)
 
-    def weight_sums(
-        self, grams: GramCounts, unseen: Sequence[int], counted: bool
-    ) -> Iterable[Integers]:
-        """For each route, the weight of each string's grams, with or without their repeats."""
+    def weight_sums(self, grams: GramCounts, unseen: Sequence[int], counted: bool) -> Integers:
+        """Routes by strings: the weight of each string's grams, with or without their repeats."""
         place = np.full(1 << self.bits, len(self.buckets), np.int32)
         place[self.buckets] = np.arange(len(self.buckets))
-        rows = place[grams.bucket].astype(np.intp)
-        for weights in np.vstack([self.weights, unseen]).T.astype(np.int64, order="C"):
-            found = weights[rows]
+        table = np.vstack([self.weights, unseen]).T.astype(np.int64, order="C")
+        sums = np.zeros((self.n_routes, len(grams.starts) - 1), np.int64)
+        for strings in batches(np.diff(grams.starts), _BATCH_GRAMS):
+            starts = grams.starts[strings.start : strings.stop + 1]
+            part = slice(starts[0], starts[-1])
+            found = table.take(place.take(grams.bucket[part]), axis=1)
             if counted:
-                found *= grams.count
-            yield run_sums(found, grams.starts)
+                found *= grams.count[part]
+            for route, weights in enumerate(found):
+                sums[route, strings.start : strings.stop] = run_sums(weights, starts - starts[0])
+        return sums
 
 
 def odds_of(by_route: Integers, declared: int, substitute: int) -> Integers:
