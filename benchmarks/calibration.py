@@ -1,6 +1,6 @@
 """How often the claims, plans and drift guard are right, on simulated data with known truth.
 
-python -m benchmarks.calibration [equal power plans drift] [--sets 2000] [--seed 1]
+python -m benchmarks.calibration [equal power others plans drift] [--sets 2000] [--seed 1]
 """
 
 import argparse
@@ -12,7 +12,11 @@ from scipy import optimize
 
 from benchmarks.timing import print_header, print_row
 from benchmarks.worlds import World, dated_runs, drift_fails, limen_eval_passes, paired_t_claims
+from limen.noise.moved import FDR
 from limen.noise.planning import plan
+from limen.stats.fisher import q_values
+from limen.stats.gap import mean_of, score_interval
+from limen.stats.scores import summarise
 
 STEADY = {"item": 30, "model_item": 3, "base": 10}
 EQUAL = {
@@ -52,6 +56,14 @@ POWER = {
     "no item favours either model, k = 4": World(k=4, model_item=0),
     "no item favours either model, k = 8": World(model_item=0),
 }
+TWINS = {
+    "n = 20, k = 2": World(20, 2, model_item=0),
+    "n = 200, k = 8": World(model_item=0),
+    "near-deterministic, n = 50": World(50, **STEADY | {"model_item": 0}),
+    "20 clusters of 10": World(cluster_size=10, model_item=0),
+    "runs vary, k = 4": World(k=4, run=0.3, model_item=0),
+    "runs vary, k = 8": World(run=0.3, model_item=0),
+}
 PLANS = {
     "n = 200, k = 1": World(200, 1, lead=0.3),
     "n = 200, k = 2": World(200, 2, lead=0.3),
@@ -76,7 +88,7 @@ def rates(world, sets, rng):
         values, holes = world.sample(rng)
         claims = world.claims(values, holes)
         first = claims[0]
-        # With draws missing, the report's range for the gap is the interval and the worst case.
+        # With draws missing, the report has two intervals: with them dropped, and failed.
         ranges = [first.ci95, *([first.missing.ci95_if_failed] if first.missing else [])]
         theirs = limen_eval_passes(values)
         rows.append(
@@ -112,6 +124,29 @@ def planned_power(world, sets, rng):
     return resolved
 
 
+def side_rates(world, sets, rng):
+    """Shares of data sets: a gap that is said to repeat, and a score inside its interval."""
+    rows, score = [], world.chance(0)
+    for _ in range(sets):
+        values, holes = world.sample(rng)
+        scores = summarise(values[0], world.clusters)
+        lo, hi = score_interval(mean_of(scores.means, world.clusters), scores, graded=False)
+        rows.append((world.claims(values, holes)[0].verdict != "UNRESOLVED", lo <= score <= hi))
+    return np.mean(rows, axis=0)
+
+
+def false_discovery_rate(k, movers, sets, rng):
+    """Of 200 items, the first `movers` go from a pass rate of 0.95 to 0.05."""
+    shares, draws = [], np.full(200, k)
+    for _ in range(sets):
+        chance = np.tile(rng.random(200), (2, 1))
+        chance[:, :movers] = [[0.95], [0.05]]
+        a, b = rng.binomial(k, chance)
+        found = q_values(a, draws, b, draws, FDR) <= FDR
+        shares.append(found[movers:].sum() / max(1, found.sum()))
+    return np.mean(shares)
+
+
 def drift_rate(n, item, run_scores, sets, rng):
     return np.mean([drift_fails(dated_runs(rng, n, run_scores, item)) for _ in range(sets)])
 
@@ -135,6 +170,15 @@ def power(sets, seed):
         print_row(name, f"{100 * world.gap:.1f}", *map(percent, (ours, t, ours / t, covers)))
 
 
+def others(sets, seed):
+    print_header("one model under two names", "any gap claimed", "score's interval covers")
+    for name, world in TWINS.items():
+        print_row(name, *map(percent, side_rates(world, sets, stream(seed, f"twins {name}"))))
+    rng = stream(seed, "moved")
+    found = [false_discovery_rate(k, movers, sets, rng) for k in (4, 8, 32) for movers in (0, 20)]
+    print(f"\nMoved items, at k = 4, 8 and 32: false discovery rate at most {max(found):.1%}")
+
+
 def plans(sets, seed):
     print_header("pilot", "points", "cheapest mix", "more items", "more runs")
     for name, world in PLANS.items():
@@ -154,7 +198,7 @@ def drift(sets, seed):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (equal, power, plans, drift)}
+    studies = {study.__name__: study for study in (equal, power, others, plans, drift)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--sets", type=int, default=2000)

@@ -70,7 +70,7 @@ def test_one_run_cannot_say_what_reruns_would_do(report_of):
     rows = table({"a": 0, "b": 0}, 20, runs=1).with_columns(verdict=verdicts)
     told = flat(report_of(rows).summary())
     assert "To resolve a true gap" in told
-    assert "Reruns alone" not in told
+    assert "reruns" not in told.lower()
 
 
 def test_one_model_gets_its_score_and_reliability(reports):

@@ -33,9 +33,9 @@ def test_pass_at_j_is_the_mean_over_every_choice_of_draws():
 
 
 @pytest.mark.rule("LMN-GRD-001", "LMN-GRD-002")
-@pytest.mark.parametrize("column", ["raw_sha256", "text"])
-def test_grader_defects(column):
-    rows = table(a="110 100 111")
+def test_grader_defects():
+    rows, column = table(a="110 100 111"), "raw_sha256"
+    assert rulings(rows.with_columns(text=pl.lit("Done."))).mt[0].grader_defect.defect_pairs is None
     found = rulings(rows.with_columns(pl.Series(column, list("xxxabcxxx")))).mt[0].grader_defect
     assert (found.defect_pairs.count, found.defect_pairs.denominator) == (2, 4)
     assert found.ids == ("i0000",)

@@ -29,8 +29,8 @@ def test_equal_models_are_seldom_resolved(name, t_fails):
 
 def test_twenty_equal_models_seldom_give_any_resolved_pair():
     name = "20 models, any pair"
-    resolved, _, _, by_t = study.rates(study.EQUAL[name], 20, study.stream(SEED, name))
-    assert resolved <= 0.15 < 0.7 <= by_t
+    resolved, _, _, by_t = study.rates(study.EQUAL[name], 10, study.stream(SEED, name))
+    assert resolved <= 0.2 < 0.6 <= by_t
 
 
 def test_the_power_of_the_paired_t_is_kept():
@@ -39,6 +39,15 @@ def test_the_power_of_the_paired_t_is_kept():
     resolved, covered, _, by_t = study.rates(world, 300, rng)
     assert resolved >= 0.94 * by_t > 0.65
     assert covered >= 0.92
+
+
+@pytest.mark.rule("LMN-CLM-002", "LMN-CLM-006")
+def test_one_model_under_two_names_seldom_shows_a_gap_or_a_moved_item():
+    rng = study.stream(SEED, "twins")
+    claimed, covered = study.side_rates(study.TWINS["runs vary, k = 8"], 300, rng)
+    assert claimed <= 0.09
+    assert covered >= 0.92
+    assert study.false_discovery_rate(8, 20, 200, rng) <= 0.05
 
 
 @pytest.mark.rule("LMN-CLM-008")

@@ -63,7 +63,7 @@ class GraderDefect(Section, frozen=True):
     n_cells: int | None = None
     """Items examined."""
     n_cells_with_text: int | None = None
-    """Those with a hash or a text for every draw."""
+    """Those with a response hash for every draw."""
     defect_pairs: Counted | None = None
     """Disagreeing pairs of draws whose responses are the same."""
     defect_items: Counted | None = None

@@ -103,7 +103,8 @@ def _advice(claim: Claim, plan: Plan, graded: bool) -> str:
         rounded = int(float(f"{times:.2g}"))
         return f"Resolving {goal} would take about {rounded:,} times as many responses."
     repeats = claim.noise is not None and claim.noise.se_draws is not None
-    reruns = " Reruns alone cannot." if repeats and plan.more_runs is None else ""
+    outlook = (plan.more_runs_note or "").partition(":")[0]
+    reruns = f" {outlook.capitalize()}." if repeats and outlook else ""
     return f"To resolve {goal} at {plan.power:.0%} power, add {additions(plan.cheapest)}.{reruns}"
 
 

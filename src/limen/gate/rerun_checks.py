@@ -75,7 +75,7 @@ def _grader(pair: Pair, limit: float) -> Finding:
         found = f"{worst:.1%} of {model}'s flips are on identical responses, above {limit:.1%}"
         return "FAIL", f"{found}. Make the grader deterministic, and grade again."
     if len(shares) < len(counted):
-        return "UNEVALUABLE", "it needs repeated verdicts, with text or raw_sha256 on every draw."
+        return "UNEVALUABLE", "it needs repeated verdicts, with raw_sha256 on every draw."
     return "PASS", f"at most {worst:.1%} of flips are on identical responses."
 
 

@@ -24,10 +24,10 @@ class Contradictions(NamedTuple):
 
 def contradictions(matrix: TaskMatrix) -> Contradictions:
     pairs = np.zeros(matrix.counts.shape, np.int64)
-    columns = [name for name in ("raw_sha256", "text") if matrix.has(name)]
-    if matrix.graded or not columns:
+    # Equal text is not enough: an agent is graded on its actions, and has no hash for that reason.
+    if matrix.graded or not matrix.has("raw_sha256"):
         return Contradictions(pairs > 0, pairs)
-    response = matrix.frame.select(pl.coalesce(columns)).to_series()
+    response = matrix.frame["raw_sha256"]
     unknown = response.is_null().to_numpy()[matrix.rows] & matrix.scored
     in_mixed = matrix.scored & ~is_constant(matrix.sums, matrix.counts)[:, :, None]
     draws = pl.DataFrame(
@@ -48,7 +48,7 @@ def grader_defect(
 ) -> GraderDefect:
     n, checkable = len(cells.items), int(found.checkable[model, cells.items].sum())
     if checkable < n:
-        reason = "some draws have neither a response hash nor a text"
+        reason = "some draws have no hash of what was graded (raw_sha256)"
         return GraderDefect(n, checkable, state="UNAVAILABLE", reason=reason)
     defects, discordant = found.pairs[model, cells.items], cells.discordant
     return GraderDefect(

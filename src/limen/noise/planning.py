@@ -63,7 +63,9 @@ def plan(claim: Claim, graded: bool, gap: float | None = None, power: float = PO
         return Plan.unavailable("the observed gap is zero; state one with `limen plan --gap`")
     # Single verdicts cannot differ by the gap on average without varying this much.
     least_variance = 0 if graded else size * (1 - size)
-    likely, wary = (_forecast(claim, noise, least_variance, c) for c in (_FOR_SIZE, _FOR_REACH))
+    plain, likely, wary = (
+        _forecast(claim, noise, least_variance, caution) for caution in (0, _FOR_SIZE, _FOR_REACH)
+    )
     both = min(claim.runs_a, claim.runs_b), max(claim.runs_a, claim.runs_b)
     search = _Search(size, power, claim.n_items, both, likely, wary)
     reruns_known = noise.se_draws is not None or noise.runs_vary
@@ -80,18 +82,18 @@ def plan(claim: Claim, graded: bool, gap: float | None = None, power: float = PO
         power=power,
         power_now=search.power_of(likely, claim.n_items, search.fewest),
         more_runs=more_runs,
-        more_runs_note=None if more_runs else _why_not_reruns(search, reruns_known),
+        more_runs_note=None if more_runs else _why_not_reruns(search, plain, reruns_known),
         more_items=curve[0] if curve and curve[0].runs == search.fewest else None,
         cheapest=min(curve, key=lambda one: one.extra_draws, default=None),
         curve=tuple(curve),
     )
 
 
-def _why_not_reruns(search: _Search, known: bool) -> str:
+def _why_not_reruns(search: _Search, plain: Forecast, known: bool) -> str:
     if not known:
         return "with a single run, the worth of reruns is unknown"
-    if search.reaches(search.likely, search.items, limits.DRAWS_PER_ITEM):
-        return "reruns alone may never resolve it: much of the doubt comes from the choice of items"
+    if search.reaches(plain, search.items, limits.DRAWS_PER_ITEM):
+        return "reruns alone may never resolve it: the choice of items may matter too much"
     return "no number of reruns can resolve it: the doubt comes from the choice of items"
 
 
@@ -107,4 +109,7 @@ def _forecast(claim: Claim, noise: GapNoise, least_variance: float, caution: flo
     item += caution * (item + draw / k) * math.sqrt(2 / (units - 1))
     run = k * noise.se_runs**2 if noise.runs_vary else 0.0
     run *= 1 + caution * math.sqrt(2 / max(k - 1, 1))
-    return Forecast(item, draw, run, units / n, ALPHA / claim.n_pairs)
+    seen = (noise.se_runs / noise.se_draws) ** 2 if noise.se_draws and not noise.runs_vary else 0
+    return Forecast(
+        item, draw, run, units / n, ALPHA / claim.n_pairs, seen * math.sqrt(max(k - 1, 0))
+    )

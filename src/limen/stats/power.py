@@ -17,6 +17,8 @@ class Forecast(NamedTuple):
     run: float
     df_per_item: float
     alpha: float
+    chance_seen: float = 0.0
+    """The pilot's own chance excess, on the scale of _BY_CHANCE. Added data only dilute it."""
 
     def power(self, gap: float, n: float, k: float) -> float:
         sampled = Variance((self.item + self.draw / k) / n, max(1.0, n * self.df_per_item - 1))
@@ -26,7 +28,7 @@ class Forecast(NamedTuple):
             # The test pays for its run component even where there is none: by chance, the
             # estimate is positive half of the time.
             draws, runs = self.draw / (n * k), self.run / k
-            excess = max(runs, _BY_CHANCE * draws / math.sqrt(k - 1))
+            excess = max(runs, max(_BY_CHANCE, self.chance_seen) * draws / math.sqrt(k - 1))
             tested = with_runs(sampled, [RunNoise(excess, draws + runs, 2 * (k - 1))])
         critical = t_critical(self.alpha, _coarse(tested.df))
         hurdle = critical * math.sqrt(max(tested.value, true))
