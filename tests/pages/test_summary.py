@@ -116,7 +116,7 @@ _TWIN = with_text(table({"a": 0.5}))
             "NEW VERSION a was served as 1 and 2.",
         ),
         (
-            _PAIR.with_columns(text=pl.format("{} answers {}", "model", "item_id")),
+            _PAIR.with_columns(raw_sha256=pl.format("{} answers {}", "model", "item_id")),
             "GRADER The same response was both passed and failed on",
         ),
         (

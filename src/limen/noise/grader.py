@@ -48,7 +48,7 @@ def grader_defect(
 ) -> GraderDefect:
     n, checkable = len(cells.items), int(found.checkable[model, cells.items].sum())
     if checkable < n:
-        reason = "some draws have no hash of what was graded (raw_sha256)"
+        reason = "some draws have no raw_sha256"
         return GraderDefect(n, checkable, state="UNAVAILABLE", reason=reason)
     defects, discordant = found.pairs[model, cells.items], cells.discordant
     return GraderDefect(
