@@ -64,8 +64,8 @@ def power(trials=50):
                 pair = _compare(*_pair(design, trial), trial, tolerance=tolerance).pairs[0]
                 reference, suspect = _pair(design, ("fresh", trial))
                 # One added character is the least that a rewrite can be.
-                ending = " however" if pair.rho_min_of == "added_word" else "."
-                planted = changed(suspect, pair.rho_min, trial, suspect["text"] + ending)
+                form = "However {}" if pair.rho_min_of == "added_word" else "{}."
+                planted = changed(suspect, pair.rho_min, trial, pl.format(form, "text"))
                 ruling = _compare(reference, planted, trial, tolerance=tolerance)
                 stated.append(pair.rho_min)
                 caught += ruling.verdict == "SUBSTITUTED"

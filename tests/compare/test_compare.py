@@ -169,17 +169,17 @@ def test_one_letter_answers_need_a_second_draw_unless_they_agree():
 
 @pytest.mark.rule("PMK-CMP-005")
 @pytest.mark.parametrize(
-    ("design", "yardstick", "ending"),
-    [({"items": 100, "draws": 2}, "added_word", " however"), (STEADY, "any_rewrite", ".")],
+    ("design", "yardstick", "form"),
+    [({"items": 100, "draws": 2}, "added_word", "However {}"), (STEADY, "any_rewrite", "{}.")],
 )
-def test_the_stated_smallest_change_is_caught(design, yardstick, ending):
+def test_the_stated_smallest_change_is_caught(design, yardstick, form):
     pair = ruled(toy_run("a", **design), toy_run("b", **design)).pairs[0]
     assert (pair.verdict, pair.rho_min_of) == ("SAME-PRODUCER", yardstick)
     assert pair.rho_min <= 0.3
     caught = 0
     for trial in range(5):
         reference, suspect = (toy_run((side, trial), **design) for side in "ab")
-        planted = changed(suspect, pair.rho_min, trial, suspect["text"] + ending)
+        planted = changed(suspect, pair.rho_min, trial, pl.format(form, "text"))
         caught += ruled(reference, planted).verdict == "SUBSTITUTED"
     assert caught >= 4
 

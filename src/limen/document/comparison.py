@@ -62,7 +62,7 @@ class PowerPoint(Record, frozen=True):
     any_rewrite: float | None
     """If their text changed in any way; null where responses do not repeat."""
     added_word: float
-    """If their responses all gained one word."""
+    """If their responses all gained the same opening word."""
 
 
 class Example(Record, frozen=True):

@@ -11,7 +11,7 @@ MEANING = {
     "UNDETERMINED": "these responses cannot settle it",
 }
 LIMIT = "This compares text. It says nothing about weights, or about why text changed."
-_YARDSTICK = {"any_rewrite": "any change to", "added_word": "one added word in"}
+_YARDSTICK = {"any_rewrite": "any change to", "added_word": "one added opening word in"}
 _ORDER = ("SUBSTITUTED", "UNDETERMINED", "SAME-PRODUCER")
 _IN_FULL = 3
 """With more pairs than this, the rest get one line each."""

@@ -1,7 +1,7 @@
 """How large a change the test would have caught, worked out from the data's own relabellings.
 
 With no candidate to splice in, two changes serve as yardsticks, each on a share of the items:
-any rewriting at all, which shows only where responses repeat, and one added word.
+any rewriting at all, which shows only where responses repeat, and one added opening word.
 """
 
 import math
@@ -23,9 +23,9 @@ SHARES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3
 POWER = 0.8
 
 _RELABELLINGS = 999
-_WORD_GRAMS = 21
-"""The grams that responses come to share when each ends in the same seven-letter word."""
-_WORD_APART = 40
+_WORD_GRAMS = 2 * 24
+"""The grams that responses share when each opens with one seven-letter word, counted twice."""
+_WORD_APART = 110
 """The grams in which a response differs from itself without that word."""
 _LEAST_DISTANCE = 0.5
 """Between two responses that are not the same text."""
