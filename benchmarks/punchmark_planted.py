@@ -29,6 +29,7 @@ SETTINGS = (
     (50, 150, 0.5, 0.0),
     (50, 150, 0.2, 1.0),
     (50, 300, 0.1, 0.5),
+    (24, 100, 0.3, 1.0),
     (200, 300, 0.3, 1.5),
 )
 
@@ -78,9 +79,9 @@ def study(planted, rows, options, archives, outcome, far=0.01):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fits", type=int, default=8)
-    parser.add_argument("--archives", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--fits", type=int, default=6)
+    parser.add_argument("--archives", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--detector", action="append", choices=list(DETECTORS))
     given = parser.parse_args()
     print_header(

@@ -142,3 +142,11 @@ def test_synth_repeats_itself_and_plants_what_it_is_asked_to(run):
     a, b = (read_archive(Path("x", name.format(route))).rows for route in "ab")
     mixed = read_archive(Path("z", name.format("a"))).rows
     assert (sum(row in a for row in mixed), sum(row in b for row in mixed)) == (54, 18)
+
+
+@pytest.mark.parametrize(
+    "words", ["--rho nan", "--separation 2", "--routes 1", "--tasks ../t", "--clusters 99999999"]
+)
+def test_synth_refuses_what_it_cannot_make(run, words):
+    run("synth", "--out", "a", *words.split(), exits=2)
+    assert not Path("a").exists()

@@ -85,10 +85,7 @@ def census(archive: Path) -> None:
 @click.option("--seed", default=0, help="Fixes the routes.")
 @click.option("--batch", type=click.IntRange(0), default=0, help="Same routes, new clusters.")
 @click.option(
-    "--rho",
-    type=click.FloatRange(0, 1),
-    default=0.0,
-    help="The fraction of route-a's rows that route-b really writes.",
+    "--rho", default=0.0, help="The fraction of route-a's rows that route-b really writes."
 )
 @click.option("--tasks", type=Listed(str), default="synthtask", help="The tasks' names.")
 def synth(out: Path, batch: int, rho: float, tasks: tuple[str, ...], **shape: Any) -> None:

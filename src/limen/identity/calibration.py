@@ -22,6 +22,7 @@ RATE_DOUBT = 0.1
 POWER_DOUBT = 0.25
 """The chance that the true mean, or the true spread, is worse than the one allowed for."""
 _CLUSTER_SLACK = 0.8
+_MANY_CLUSTERS = 40
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Splices:
         each = math.ceil(self.number / len(pools))
         cuts = rows.ravel()
         parts = [
-            _unfavourable(pool, sums, cuts, POWER_DOUBT, upward=True)
+            _unfavourable(pool, sums, cuts, _power_doubt(pool), upward=True)
             for pool in pools
             for sums in [_set_sums(pool, each, cuts)[0]]
         ]
@@ -84,6 +85,11 @@ def smallest_resolved(power: NDArray[np.float64], target: float) -> float | None
     """The smallest fraction at which, and above which, the power meets the target."""
     first = int(np.flatnonzero(power < target).max(initial=-1)) + 1
     return RHO_GRID[first] if first < len(RHO_GRID) else None
+
+
+def _power_doubt(pool: Pool) -> float:
+    """With few clusters the bounds are themselves unsure, so they are set further out."""
+    return POWER_DOUBT * min(1, len(pool.sizes) / _MANY_CLUSTERS)
 
 
 def _null(pool: Pool, sizes: Integers, number: int) -> tuple[Floats, Floats]:

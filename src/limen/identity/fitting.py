@@ -163,7 +163,11 @@ def _training_rows(declared: Declared, options: FitOptions) -> list[Row]:
         cause = "it holds no response"
     else:
         return answered.rows
-    raise LimenError(f"cannot fit on this: {cause}", "Collect it again.", declared.archive.path)
+    raise LimenError(
+        f"cannot fit on this: {cause}",
+        "Collect it again, or leave the route out.",
+        declared.archive.path,
+    )
 
 
 def _miss(power: Power) -> Miss:

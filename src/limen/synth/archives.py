@@ -75,6 +75,8 @@ class Planted:
 
     def substituted(self, task: str, route: int, donor: int, rho: float, batch: int) -> list[Row]:
         """The route's answers, but a fraction of them, cluster by cluster, are the donor's."""
+        if not 0 <= rho <= 1:
+            raise LimenError("--rho must be from 0 to 1")
         own = self.rows(task, route, batch)
         swapped = int(np.ceil(rho * len(own) - 1e-9))
         return self.rows(task, donor, batch)[:swapped] + own[swapped:] if swapped else own

@@ -30,7 +30,8 @@ class Chargram(Detector):
         from scipy.sparse import csr_array
 
         grams = gram_counts(training.texts.strings, cls.bits)
-        buckets, rows = training.texts.matrix(grams, grams.count.astype(np.int64))
+        buckets, rows = training.texts.matrix(grams, grams.count)
+        del grams  # as large as the matrix
         counts = (membership(training.route, training.n_routes, np.int64) @ rows).toarray().T
         totals = counts.sum(axis=0)
         held_out = np.zeros((rows.shape[0], training.n_routes), np.int64)
