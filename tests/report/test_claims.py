@@ -152,3 +152,9 @@ def test_any_ragged_table_gives_a_whole_report(tmp_path_factory, models, ragged,
     made.write(tmp_path_factory.getbasetemp() / "ragged")
     assert made["n"]["errored"] == rows["verdict"].null_count()
     assert limen.evaluate_gate(made).exit_code in (1, 2) or rows["item_id"].n_unique() == 6
+
+
+@pytest.mark.parametrize("items", [1, 2, 3])
+def test_a_tiny_table_with_text(items):
+    rows = table(a="11111111 " * items).with_columns(text="answer number " + pl.col("draw_id"))
+    assert rulings(rows).mt[0].identity.verdict == "UNDETERMINED"

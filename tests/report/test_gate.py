@@ -90,6 +90,12 @@ def test_a_substituted_model_blocks_the_pair():
     ]
 
 
+def test_a_reports_tasks_share_the_rate_of_false_substitutions():
+    rows = WIDE.with_columns(text="The answer to " + pl.col("item_id"))
+    made = report([rows.with_columns(task=pl.lit(task)) for task in "tuv"], far=0.03)
+    assert sum(one.identity.far for one in made.document.rulings.mt) == pytest.approx(0.03)
+
+
 @pytest.mark.rule("LMN-GTE-002")
 def test_pairs_may_hold_any_character():
     names = pl.col("model").replace({"a": "x>y", "b": "y:z>"})

@@ -38,6 +38,7 @@ class _Settings(NamedTuple):
     options: ReportOptions
     version: str
     integer_draw_ids: bool
+    tasks_with_text: int
 
 
 class _Job(NamedTuple):
@@ -51,7 +52,10 @@ def analyse(
 ) -> ReportDocument:
     options = _checked(draws, rulings_version, options)
     frame = draws.frame
-    settings = _Settings(options, rulings_version, has_integer_draw_ids(frame))
+    with_text = (
+        frame["task"].filter(frame["text"].is_not_null()).n_unique() if draws.has("text") else 0
+    )
+    settings = _Settings(options, rulings_version, has_integer_draw_ids(frame), with_text)
     jobs = list(_jobs(frame))
     seconds = [_rough_seconds(job.rows) for job in jobs]
     calls = [partial(job.work, job.name, job.rows, settings) for job in jobs]
@@ -147,7 +151,7 @@ def _task(task: str, rows: pl.DataFrame, settings: _Settings) -> _Part:
         settings.options,
         (settings.version, task),
     )
-    rulings = task_rulings(matrix, _identities(matrix, options, seed), options, seed)
+    rulings = task_rulings(matrix, _identities(matrix, settings, seed), options, seed)
     cells, low_k = cell_census(matrix, options.min_k)
     return _Part(rulings, cells, tuple(low_k), int(matrix.errored.sum()))
 
@@ -158,7 +162,7 @@ def _group(group: str, rows: pl.DataFrame, settings: _Settings) -> _Part:
     return _Part(Rulings((), (), (), group=(ruling,)))
 
 
-def _identities(matrix: TaskMatrix, options: ReportOptions, seed: tuple[object, ...]) -> Identities:
+def _identities(matrix: TaskMatrix, settings: _Settings, seed: tuple[object, ...]) -> Identities:
     if not matrix.has("text"):
         return Identities(dict.fromkeys(matrix.models, without_text()))
     from limen.identity.paired.runs import audit_task
@@ -167,9 +171,16 @@ def _identities(matrix: TaskMatrix, options: ReportOptions, seed: tuple[object, 
         name: [run.draw_id for run in runs_of(matrix, model)]
         for model, name in enumerate(matrix.models)
     }
-    rows = matrix.frame_by_run()
+    rows, options = matrix.frame_by_run(), settings.options
     if options.cluster_by:
         rows = rows.with_columns(cluster=LABEL_PREFIX + options.cluster_by)
     return Identities(
-        *audit_task(rows, order, far=options.far, tolerance=options.tolerance, seed=seed)
+        *audit_task(
+            rows,
+            order,
+            far=options.far,
+            tolerance=options.tolerance,
+            seed=seed,
+            n_tasks=settings.tasks_with_text,
+        )
     )

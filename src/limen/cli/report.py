@@ -54,8 +54,8 @@ def _option(flag: str, text: str, **settings: Any) -> Callable[[_Command], _Comm
     "Let draw order stand in for missing timestamps. Drift can then fail, but not pass.",
     is_flag=True,
 )
-@_option("--far", "False-alarm rate of the test that one producer wrote a model's runs.")
-@_option("--tolerance", "The share of responses that may differ in that test.")
+@_option("--far", "The chance of any false SUBSTITUTED in the report.")
+@_option("--tolerance", "The share of responses that may differ between runs of one producer.")
 @click.option(
     "--rulings-version", default="adhoc", show_default=True, help="A name for the rulings' ids."
 )

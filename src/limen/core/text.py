@@ -1,4 +1,6 @@
-"""Users' text, made safe to print."""
+"""Users' text, counts and times, made fit to print."""
+
+from datetime import datetime, timedelta
 
 
 def printable(text: str) -> str:
@@ -6,6 +8,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def utc_time(microseconds_since_1970: int) -> str:
+    moment = datetime(1970, 1, 1) + timedelta(microseconds=microseconds_since_1970)
+    return moment.isoformat(timespec="seconds") + "Z"
 
 
 def plural(count: int, noun: str) -> str:

@@ -38,9 +38,9 @@ class ReportOptions(Record, frozen=True, kw_only=True):
     cluster_by: str | None = None
     """The label that groups related items, in place of the `cluster` column."""
     far: float = 0.01
-    """False-alarm rate of the test that one producer wrote all of a model's runs."""
+    """The chance of any false SUBSTITUTED in the report. Its models and tasks share it."""
     tolerance: float = 0.05
-    """The share of responses that may differ in that test."""
+    """The share of responses that may differ between runs of one producer."""
 
     def check(self) -> None:
         for name, (least, most) in _RANGES.items():

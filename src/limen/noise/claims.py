@@ -6,11 +6,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from limen.document.base import Interval
 from limen.document.claim import ALPHA, Claim, GapNoise, Missing, Verdict
-from limen.noise.planning import plan
 from limen.noise.sides import Side, Sides
 from limen.stats.arrays import Flags, sign
 from limen.stats.gap import GapTest, draw_variance, gap_interval, gap_test, pair_runs, these_items_p
@@ -85,7 +83,7 @@ def _claim(
     shared = (a.scores.counts > 0) & (b.scores.counts > 0)
     n = test.mean.n_items
     runs_a, runs_b = (n / float((1 / s.scores.counts[shared]).sum()) if n else 0.0 for s in (a, b))
-    claim = Claim(
+    return Claim(
         verdict=_verdict(found, p_adjusted),
         delta=test.mean.value if n else None,
         ci95=_interval(sides, test),
@@ -102,9 +100,6 @@ def _claim(
         noise=_noise(test, found.se_draws),
         missing=_missing(sides, a, b, found, p_adjusted[1]),
     )
-    if claim.verdict in ("RESOLVED", "INCOMPLETE"):
-        return claim
-    return replace(claim, plan=plan(claim, sides.graded))
 
 
 def _interval(sides: Sides, test: GapTest) -> Interval | None:

@@ -8,6 +8,7 @@ from limen.document.options import ReportOptions
 from limen.document.report import GroupPair, GroupRuling
 from limen.noise.claims import claims
 from limen.noise.leaderboard import leaderboard
+from limen.noise.planning import with_plans
 from limen.noise.sides import sides_of
 from limen.table.draws import LABEL_PREFIX, canonical_frame
 from limen.table.matrix import TaskMatrix
@@ -32,7 +33,7 @@ def as_one_task(frame: pl.DataFrame, options: ReportOptions) -> pl.DataFrame:
 
 def group_ruling(matrix: TaskMatrix, tasks: tuple[str, ...], options: ReportOptions) -> GroupRuling:
     sides = sides_of(matrix, options)
-    verdicts = claims(sides)
+    verdicts = with_plans(claims(sides), sides.graded)
     pairs = zip(combinations(matrix.models, 2), verdicts, strict=True)
     return GroupRuling(
         group=matrix.task,

@@ -1,7 +1,10 @@
 """What would resolve a gap: more runs, more items, or the cheapest mix."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from limen.core import limits
 from limen.document.claim import ALPHA, Claim, Design, GapNoise, Plan
@@ -52,6 +55,16 @@ class _Search:
         other = round(self.runs[1])
         draws = items * (runs + max(runs, other)) - self.items * (self.fewest + other)
         return Design(runs, items, runs - self.fewest, items - self.items, draws)
+
+
+def with_plans(claims: Iterable[Claim], graded: bool) -> list[Claim]:
+    """Each claim that more data could settle, with the plan for its observed gap."""
+    return [
+        claim
+        if claim.verdict in ("RESOLVED", "INCOMPLETE")
+        else replace(claim, plan=plan(claim, graded))
+        for claim in claims
+    ]
 
 
 def plan(claim: Claim, graded: bool, gap: float | None = None, power: float = POWER) -> Plan:

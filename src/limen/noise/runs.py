@@ -1,13 +1,10 @@
 """A model's runs, one by one."""
 
-from datetime import UTC, datetime, timedelta
-
 import numpy as np
 
+from limen.core.text import utc_time
 from limen.document.flakiness import Run
 from limen.table.matrix import UNDATED, TaskMatrix
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def runs_of(matrix: TaskMatrix, model: int) -> tuple[Run, ...]:
@@ -22,11 +19,7 @@ def runs_of(matrix: TaskMatrix, model: int) -> tuple[Run, ...]:
             score=totals[run] / counts[run] if counts[run] else None,
             n_items=counts[run],
             n_errored=errors[run],
-            started_at=None if starts[run] == UNDATED else _spelled(int(starts[run])),
+            started_at=None if starts[run] == UNDATED else utc_time(int(starts[run])),
         )
         for run in order
     )
-
-
-def _spelled(microseconds: int) -> str:
-    return (_EPOCH + timedelta(microseconds=microseconds)).isoformat().replace("+00:00", "Z")

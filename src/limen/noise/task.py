@@ -34,6 +34,7 @@ from limen.noise.flakiness import flakiest_items
 from limen.noise.leaderboard import leaderboard
 from limen.noise.models import model_rulings
 from limen.noise.moved import moved
+from limen.noise.planning import with_plans
 from limen.noise.selection import Selection
 from limen.noise.sides import sides_of
 from limen.noise.stable_only import stable_only
@@ -53,7 +54,7 @@ def task_rulings(
 ) -> Rulings:
     block, sides = task_block(matrix, options), sides_of(matrix, options)
     mt, aligned = model_rulings(matrix, block, sides.clusters, identities.of_runs, options, seed)
-    verdicts = claims(sides)
+    verdicts = with_plans(claims(sides), sides.graded)
     standings, flaky = leaderboard(matrix, sides, verdicts), flakiest_items(matrix)
     if len(mt) == 1:
         solo = SoloTask(matrix.task, matrix.graded, standings[0], flaky)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from limen.core.text import utc_time
 from limen.document.run_identity import RunIdentity, RunTest, SameOutputs, without_text
 from limen.identity.paired import doubts
 from limen.identity.paired.changes import Search, Terms, search, smaller_or_later
@@ -49,13 +49,14 @@ def audit_task(
     far: float,
     tolerance: float,
     seed: tuple[object, ...],
+    n_tasks: int = 1,
 ) -> tuple[dict[str, RunIdentity], tuple[SameOutputs, ...]]:
     """Every model's identity on one task, and the names that give the same outputs."""
     parts = {str(key[0]): rows for key, rows in frame.partition_by("model", as_dict=True).items()}
     identities = {model: without_text() for model in sorted({*parts, *draw_order})}
     with_text = {m: parts[m] for m in sorted(parts) if parts[m]["text"].is_not_null().any()}
-    # Any one alarm can block a gate, so the models share the rate.
-    n_tested = sum(len(draw_order[model]) > 1 for model in with_text)
+    # Any one alarm can block a gate, so the models and the tasks share the rate.
+    n_tested = n_tasks * sum(len(draw_order[model]) > 1 for model in with_text)
     for model, rows in with_text.items():
         terms = Terms(far, tolerance, n_tested, (*seed, model))
         identities[model] = _audit(rows, draw_order[model], terms)
@@ -159,9 +160,7 @@ def _substituted(
 def _started(rows: pl.DataFrame) -> str | None:
     if "instant" not in rows.columns or not rows["instant"].is_not_null().any():
         return None
-    since_1970 = timedelta(microseconds=rows.select(pl.min("instant")).item())
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + since_1970
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    return utc_time(rows.select(pl.min("instant")).item())
 
 
 def _run_test(window: _Window, draws: Sequence[str]) -> RunTest:

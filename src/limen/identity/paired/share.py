@@ -106,7 +106,7 @@ def count_matches(layout: Layout) -> Matches:
         return np.bincount(cluster, equal[:, pairs].sum(axis=1)).astype(np.int64)
 
     sides = right < layout.n_reference, left >= layout.n_reference
-    own = max(sides, key=lambda pairs: equal[:, pairs].mean() if pairs.any() else -1)
+    own = max(sides, key=lambda pairs: equal[:, pairs].mean() if equal[:, pairs].size else -1)
     cross = ~(sides[0] | sides[1])
     yardsticks = sum(bool(pairs.any()) for pairs in sides)
     counts = np.bincount(cluster), by_cluster(cross), by_cluster(own)

@@ -9,7 +9,7 @@ from limen.render.html.frame import badge, hint, left_out, page, quoted, section
 from limen.render.marks import name
 
 _PAIRS = 100
-_CHANGES = {"any_rewrite": "any change to the text", "added_word": "one added word"}
+_CHANGES = {"any_rewrite": "any change to the text", "added_word": "one added opening word"}
 
 
 def comparison_page(ruling: Comparison) -> str:
