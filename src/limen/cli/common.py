@@ -24,7 +24,7 @@ class Program(click.Group):
         """Run as the whole process, which is short and can be tuned for it."""
         # Our own threads use the cores better than OpenBLAS's, which also spin while idle.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        gc.set_threshold(200_000, 50, 100)
+        gc.set_threshold(2_000_000, 50, 100)
         try:
             return super().__call__(*args, **kwargs)
         finally:
