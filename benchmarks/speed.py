@@ -21,8 +21,11 @@ def main(folder):
     print_header("table", "limen-eval, s", "limen, s", "faster", "faster in CPU time")
     for name, arguments in tables.items():
         command = ("report", *arguments, "--out", folder / "out")
+        # Ours runs on both sides of theirs, in case the machine's speed drifts.
+        costs = [measure(ours("limen"), *command) for _ in range(5)]
         theirs = measure(reference("limen"), *command)
-        mine = measure(ours("limen"), *command, repeats=7)
+        costs += [measure(ours("limen"), *command) for _ in range(6)]
+        mine = sorted(costs, key=lambda cost: cost.wall)[5]
         ratios = (f"{theirs.wall / mine.wall:.0f}x", f"{theirs.cpu / mine.cpu:.0f}x")
         print_row(name, f"{theirs.wall:.1f}", f"{mine.wall:.2f}", *ratios)
 

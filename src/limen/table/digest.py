@@ -37,7 +37,7 @@ def dataset_digest(frame: pl.DataFrame) -> str:
             fields["raw_sha256"] = pl.lit(fields["raw_sha256"]).fill_null("null") + labels
         # Every field is JSON already, so the CSV writer has only to put commas between them.
         pl.select(**fields).write_csv(
-            hasher,  # type: ignore[call-overload]
+            hasher,
             include_header=False,
             quote_style="never",
             null_value="null",
