@@ -138,3 +138,11 @@ def test_every_active_rule_has_a_test(tool):
     rules = rules_of(tool)
     assert [r.id for r in rules if not r.superseded_by and f'"{r.id}"' not in marked] == []
     assert {r.superseded_by for r in rules} - {None} <= {r.id for r in rules}
+
+
+@pytest.mark.parametrize("twin", ["B\u00e9ta", "be\u0301ta", "b\u00e9ta.", "\uff42\u00e9ta"])
+def test_a_name_typed_two_ways_is_pointed_out(twin):
+    assert not report(table(**{"b\u00e9ta": "10", "beta": "01"})).account.warnings
+    assert "spell them alike" in " ".join(
+        str(report(table(**{"b\u00e9ta": "10", twin: "01"}))).split()
+    )

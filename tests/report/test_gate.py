@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -169,3 +170,11 @@ def test_the_gate_and_help_import_no_array_library(tmp_path, arguments):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "polars", "scipy"}
+
+
+@pytest.mark.parametrize("command", ["gate", "plan"])
+def test_names_that_the_output_cannot_encode_are_spelled_out(tmp_path, command):
+    report(WIDE.with_columns(task=pl.lit("\u6a21"))).write(tmp_path)
+    arguments = [Path(sys.executable).with_name("limen"), command, tmp_path]
+    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert rb"\u6a21" in subprocess.check_output(arguments, env=settings)

@@ -1,6 +1,7 @@
 """What both commands share: one way to fail, and the `spec` and `env` subcommands."""
 
 import gc
+import io
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,8 @@ class Program(click.Group):
         # Our own threads use the cores better than OpenBLAS's, which also spin while idle.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(2_000_000, 50, 100)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for letters that its encoding lacks
         try:
             return super().__call__(*args, **kwargs)
         finally:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from limen.cli.output import append_summary, show, step_summary_option
+from limen.cli.output import append_summary, step_summary_option
 from limen.core.errors import Exit, LimenError
 from limen.core.text import printable
 
@@ -80,13 +80,13 @@ def gate(
     try:
         options, applied = _options(choices, policy, no_policy)
         if applied:
-            show(printable(applied) + "\n")
+            click.echo(printable(applied) + "\n")
         result = evaluate_gate(report, options)
     except LimenError as error:
         _record(error, None, junit, step_summary)
         raise
     _record(result, applied, junit, step_summary)
-    show("\n".join(result.lines))
+    click.echo("\n".join(result.lines))
     raise click.exceptions.Exit(result.exit_code)
 
 

@@ -37,9 +37,3 @@ def screen_width() -> int:
     """Output that is piped is the same whatever window it came from."""
     columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
     return min(columns or 80, _WIDEST)
-
-
-def show(text: str) -> None:
-    """Print, spelling out any letter that the output's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))

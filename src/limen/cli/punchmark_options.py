@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from limen.cli.output import show
 from limen.core.errors import LimenError
 from limen.core.text import printable
 
@@ -49,7 +48,7 @@ class Listed(click.ParamType):  # type: ignore[type-arg]
 
 
 def say(*lines: str) -> None:
-    show("\n".join(map(printable, lines)))
+    click.echo("\n".join(map(printable, lines)))
 
 
 def spare(out: Path, inputs: Iterable[Path | None]) -> None:

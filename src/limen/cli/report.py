@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 
 from limen.cli.inputs import InputOptions, input_options, read_inputs
-from limen.cli.output import append_summary, screen_width, show, step_summary_option, wants_colour
+from limen.cli.output import append_summary, screen_width, step_summary_option, wants_colour
 from limen.document.options import Errors, Ragged, ReportOptions
 
 _DEFAULTS = ReportOptions()
@@ -89,4 +89,4 @@ def report(
     if as_json:
         click.echo(made.to_json(), nl=False)
     else:
-        show(made.summary(str(out), width=screen_width(), colour=wants_colour()))
+        click.echo(made.summary(str(out), width=screen_width(), colour=wants_colour()))

@@ -13,7 +13,7 @@ from limen.document.account import Account, DroppedDraws, Grading, SkippedFile, 
 from limen.readers.base import ReadOptions
 from limen.readers.files import FileReading
 from limen.readers.registry import TABLE
-from limen.table.checks import Part, refuse_duplicates, with_shared_values
+from limen.table.checks import Part, lookalike_names, refuse_duplicates, with_shared_values
 from limen.table.draws import KEY, Draws, canonical_frame
 from limen.table.runs import Run, few
 from limen.table.verdicts import PassRule, scores_as_verdicts, with_verdicts
@@ -44,6 +44,7 @@ def gather(files: Sequence[FileReading], options: ReadOptions) -> Draws:
     rows = with_verdicts(pl.concat(keyed, how="diagonal_relaxed", rechunk=False), rule)
     frame = canonical_frame(rows)
     refuse_duplicates(frame, parts)
+    warnings += lookalike_names(frame)
     errored, graded = _without_verdicts(frame, options)
     notes = (*of_runs.notes, *(note for f in used for note in f.reading.notes), *graded)
     account = Account(

@@ -1,5 +1,6 @@
 """What must hold across all the rows, whichever files they came from."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
@@ -24,6 +25,21 @@ def refuse_duplicates(frame: pl.DataFrame, parts: Sequence[Part]) -> None:
         remedy = "Give each run its own draw_id, or drop that column to number runs by file."
         raise LimenError(f"{cause}, here and in {paths[1]}", remedy, paths[0])
     raise LimenError(cause, "Remove one row, or give it its own draw_id.", next(iter(paths), None))
+
+
+def lookalike_names(frame: pl.DataFrame) -> list[str]:
+    """Warnings of models or tasks that are probably one name, typed in two ways."""
+    warnings = []
+    for column in ("model", "task"):
+        first: dict[str, str] = {}
+        for name in frame[column].unique().sort():
+            plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            if first.setdefault(plain, name) != name:
+                warnings.append(
+                    f"{first[plain]!a} and {name!a} differ only in how they are typed, and count "
+                    f"as two {column}s. If they are one, spell them alike."
+                )
+    return warnings
 
 
 def with_shared_values(frame: pl.DataFrame) -> pl.DataFrame:
