@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,17 +33,25 @@ def measure(*command, repeats=1, exits=(0,)):
     return costs[len(costs) // 2]
 
 
+# A child's peak memory starts at its parent's, so a small process starts and times the command.
+_TIMER = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, use = os.wait4(child, 0)
+wall = time.perf_counter() - start
+print(os.waitstatus_to_exitcode(status), wall, use.ru_utime + use.ru_stime, use.ru_maxrss / 1024)
+"""
+
+
 def _once(command, exits):
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode not in exits:
-            errors.seek(0)
-            sys.exit(f"{command} exited {child.returncode}:\n{errors.read().decode()}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    timer = [sys.executable, "-S", "-c", _TIMER, *map(str, command)]
+    done = subprocess.run(timer, capture_output=True, text=True)
+    code, *cost = map(float, done.stdout.split() or [-1])
+    if code not in exits:
+        sys.exit(f"{command} exited {code:.0f}:\n{done.stderr}")
+    return Cost(*cost)
 
 
 def print_header(*names):

@@ -38,8 +38,8 @@ def _trimmed(column: pl.Series) -> pl.Series:
     if column.null_count() == len(column):
         return column
     if column.dtype == pl.Categorical:
-        values = column.unique().cast(pl.String)
-        if ((values == values.str.strip_chars()) & (values != "")).all():
+        values = column.unique().to_list()  # one Polars call, since a folder may hold many files
+        if all(value is None or (value and value == value.strip()) for value in values):
             return column
     return column.cast(pl.String).str.strip_chars().replace("", None).cast(column.dtype)
 
