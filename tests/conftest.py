@@ -14,3 +14,8 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("third-party data is not part of the project; expected it in ../shared/data")
     return folder
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Bytes may hold a time, as gzip's do, and every worker must collect the same names."""
+    return argname if isinstance(val, bytes) else None
