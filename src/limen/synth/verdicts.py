@@ -55,7 +55,7 @@ def planted_table(planted: Planted) -> pl.DataFrame:
     # Each response is new, except that a defect item's first two draws are one response.
     response = np.arange(len(item)) - ((item < planted.defect_items) & (draw == 1))
     changed_at = planted.version_change_at_draw
-    times = np.datetime64("2026-01-01T00:00:00") + np.arange(planted.draws)
+    times = np.datetime64("2026-01-01T00:00:00") + np.arange(planted.draws).astype("m8[s]")
     return pl.select(
         model=pl.Series(list(planted.targets)).gather(model),
         task=pl.lit(TASK),

@@ -116,9 +116,10 @@ def _logistic(rows: Any, route: NDArray[np.int64], training: Training) -> tuple[
         return np.zeros((rows.shape[1], n_routes)), np.zeros(n_routes)
     # With two classes scikit-learn fits their difference, which carries half the penalty.
     strength = INVERSE_PENALTY * (2 if n_routes == 2 else 1)
-    model = LogisticRegression(C=strength, tol=1e-3, max_iter=200, class_weight="balanced")
+    model = LogisticRegression(tol=1e-3, max_iter=200, class_weight="balanced")
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # any weights can be calibrated
-        model.fit(rows, route)
+        # Weighting every row sets the penalty, whose own parameter scikit-learn is renaming.
+        model.fit(rows, route, sample_weight=np.full(len(route), strength))
     halves = np.array([-0.5, 0.5]) if n_routes == 2 else np.ones(n_routes)
     return model.coef_.T * halves, model.intercept_ * halves
