@@ -12,6 +12,7 @@ from scipy import optimize
 
 from benchmarks.timing import print_header, print_row
 from benchmarks.worlds import World, dated_runs, drift_fails, limen_eval_passes, paired_t_claims
+from limen.document.measure import PASS_RATE
 from limen.noise.moved import FDR
 from limen.noise.planning import plan
 from limen.stats.fisher import q_values
@@ -114,7 +115,7 @@ def planned_power(world, sets, rng):
     """Each data set is a new pilot, its plan, and one evaluation of each planned size."""
     resolved, gap = ([], [], []), world.gap
     for _ in range(sets):
-        advice = plan(world.claims(*world.sample(rng))[0], False, gap)
+        advice = plan(world.claims(*world.sample(rng))[0], PASS_RATE, gap)
         for outcomes, design in zip(
             resolved, (advice.cheapest, advice.more_items, advice.more_runs), strict=True
         ):

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from limen.document.measure import PASS_RATE
 from limen.noise.claims import claims
 from limen.noise.drift import ALPHA
 from limen.noise.sides import Side, Sides
@@ -69,8 +70,8 @@ class World:
         return values, holes
 
     def claims(self, values, holes):
-        each = [Side(v, h, self.clusters, (0.0, 1.0)) for v, h in zip(values, holes, strict=True)]
-        return claims(Sides(each, self.clusters, 1.0, False, False))
+        each = [Side(v, h, self.clusters, PASS_RATE) for v, h in zip(values, holes, strict=True)]
+        return claims(Sides(each, self.clusters, PASS_RATE, False))
 
 
 def _pairs(values):

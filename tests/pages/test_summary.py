@@ -13,6 +13,7 @@ from pages.made import flat, limen, table, with_text
 
 from limen import Report, evaluate_gate
 from limen.document import account, phrases
+from limen.document.measure import Measure
 
 
 @pytest.mark.parametrize(
@@ -186,7 +187,7 @@ def test_the_account_of_the_input_is_told(reports):
     ],
 )
 def test_an_amount_is_short_and_never_reads_as_zero_unless_it_is(value, graded, shown):
-    assert phrases.amount(value, graded) == shown
+    assert phrases.amount(value, Measure(unit="score" if graded else "rate")) == shown
 
 
 def test_a_pipe_gets_the_summary_without_colour_and_json_gets_only_json():

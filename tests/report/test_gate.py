@@ -42,7 +42,6 @@ def stored(version):
 def test_the_default_gate():
     assert [gate(rows).exit_code for rows in (WIDE, TIED, LOST, table(a=NOISE))] == [0, 1, 2, 2]
     assert "never says that the other model is better" in "".join(gate(TIED).lines)
-    assert "Not judged: only one model ran u." in gate([WIDE, table("u", a=NOISE)]).lines
     assert "a lacks 40 items" in gate(LOST).failures[0]
 
 

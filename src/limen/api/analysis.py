@@ -1,7 +1,7 @@
 """From draws to the typed report. Each task is one job, so any executor can run them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
@@ -15,16 +15,19 @@ from limen.api.execution import local_executor
 from limen.core import limits
 from limen.core.errors import LimenError
 from limen.core.version import SPEC_VERSION
+from limen.document.measure import Measure
 from limen.document.options import ReportOptions
 from limen.document.report import SCHEMA, Census, LowK, ReportDocument, Rulings
 from limen.document.run_identity import without_text
 from limen.document.scope import SCOPE
+from limen.noise import latest
 from limen.noise.groups import as_one_task, group_ruling
 from limen.noise.runs import runs_of
 from limen.noise.task import Identities, cell_census, task_rulings
 from limen.table.digest import dataset_digest
 from limen.table.draws import LABEL_PREFIX, Draws
 from limen.table.matrix import TaskMatrix, has_integer_draw_ids, task_matrix
+from limen.table.measures import pooled_measure
 
 
 class _Part(NamedTuple):
@@ -39,12 +42,14 @@ class _Settings(NamedTuple):
     version: str
     integer_draw_ids: bool
     tasks_with_text: int
+    shift_level: float
 
 
 class _Job(NamedTuple):
-    work: Callable[[str, pl.DataFrame, _Settings], _Part]
+    work: Callable[[str, pl.DataFrame, Measure, _Settings], _Part]
     name: str
     rows: pl.DataFrame
+    measure: Measure
 
 
 def analyse(
@@ -55,10 +60,11 @@ def analyse(
     with_text = (
         frame["task"].filter(frame["text"].is_not_null()).n_unique() if draws.has("text") else 0
     )
-    settings = _Settings(options, rulings_version, has_integer_draw_ids(frame), with_text)
-    jobs = list(_jobs(frame))
+    jobs = list(_jobs(frame, draws.grading.measures))
+    level = latest.FALSE_ALARMS / sum(job.rows["model"].n_unique() for job in jobs)
+    settings = _Settings(options, rulings_version, has_integer_draw_ids(frame), with_text, level)
     seconds = [_rough_seconds(job.rows) for job in jobs]
-    calls = [partial(job.work, job.name, job.rows, settings) for job in jobs]
+    calls = [partial(job.work, job.name, job.rows, job.measure, settings) for job in jobs]
     workers = nullcontext(executor) if executor else local_executor(seconds)
     with workers as pool, ThreadPoolExecutor(1) as beside:
         digest = beside.submit(dataset_digest, frame.clone())
@@ -84,7 +90,8 @@ def analyse(
         rulings=Rulings(
             *(tuple(one for p in parts for one in getattr(p.rulings, kind)) for kind in kinds)
         ),
-        grading=draws.grading,
+        grading=replace(draws.grading, measures={job.name: job.measure for job in jobs}),
+        unread=draws.account.unread,
     )
 
 
@@ -120,17 +127,18 @@ def _rough_seconds(rows: pl.DataFrame) -> float:
     return 0.002 * models**2 + len(rows) * (3e-5 if "text" in rows.columns else 1e-6)
 
 
-def _jobs(frame: pl.DataFrame) -> Iterator[_Job]:
+def _jobs(frame: pl.DataFrame, measures: Mapping[str, Measure]) -> Iterator[_Job]:
     for task, rows in _split(frame, "task"):
-        yield _Job(_task, task, rows)
+        yield _Job(_task, task, rows, measures[task])
     if "task_group" not in frame.columns:
         return
     tasks = set(frame["task"].unique())
     for group, rows in _split(frame.drop("text", strict=False), "task_group"):
-        if rows["task"].n_unique() > 1:
+        members = [measures[task] for task in rows["task"].unique().sort()]
+        if len(members) > 1 and (measure := pooled_measure(members)):
             # The gate selects both by name, so a group must not take a task's.
             name = f"{group} (group)" if group in tasks else group
-            yield _Job(_group, name, rows)
+            yield _Job(_group, name, rows, measure)
 
 
 def _split(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
@@ -140,25 +148,29 @@ def _split(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
     return sorted((str(key[0]), rows) for key, rows in parts.items() if key[0] is not None)
 
 
-def _matrix(name: str, rows: pl.DataFrame, settings: _Settings) -> TaskMatrix:
-    matrix = task_matrix(name, rows, settings.integer_draw_ids)
+def _matrix(name: str, rows: pl.DataFrame, measure: Measure, settings: _Settings) -> TaskMatrix:
+    matrix = task_matrix(name, rows, measure, settings.integer_draw_ids)
     return matrix.with_errors_failed() if settings.options.errors == "fail" else matrix
 
 
-def _task(task: str, rows: pl.DataFrame, settings: _Settings) -> _Part:
+def _task(task: str, rows: pl.DataFrame, measure: Measure, settings: _Settings) -> _Part:
     matrix, options, seed = (
-        _matrix(task, rows, settings),
+        _matrix(task, rows, measure, settings),
         settings.options,
         (settings.version, task),
     )
-    rulings = task_rulings(matrix, _identities(matrix, settings, seed), options, seed)
+    rulings = task_rulings(
+        matrix, _identities(matrix, settings, seed), options, seed, settings.shift_level
+    )
     cells, low_k = cell_census(matrix, options.min_k)
     return _Part(rulings, cells, tuple(low_k), int(matrix.errored.sum()))
 
 
-def _group(group: str, rows: pl.DataFrame, settings: _Settings) -> _Part:
-    matrix = _matrix(group, as_one_task(rows, settings.options), settings)
-    ruling = group_ruling(matrix, tuple(rows["task"].unique().sort()), settings.options)
+def _group(group: str, rows: pl.DataFrame, measure: Measure, settings: _Settings) -> _Part:
+    matrix = _matrix(group, as_one_task(rows, settings.options), measure, settings)
+    ruling = group_ruling(
+        matrix, tuple(rows["task"].unique().sort()), settings.options, settings.shift_level
+    )
     return _Part(Rulings((), (), (), group=(ruling,)))
 
 

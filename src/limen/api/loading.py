@@ -25,6 +25,8 @@ def load(
     columns: Mapping[str, str] | None = None,
     model_name: str | None = None,
     pass_if: str | None = None,
+    lower_is_better: bool = False,
+    higher_is_better: bool = False,
     require_scores: bool = True,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -37,6 +39,7 @@ def load(
         columns: a table's own column name by role, such as `{"draw_id": "epoch"}`.
         model_name: the model's name, for input that lacks one.
         pass_if: the rule that makes verdicts of graded scores, such as `"score>=0.5"`.
+        lower_is_better, higher_is_better: the metric's direction, where the input does not give it.
         require_scores: False admits responses that were never scored.
         executor: where to read the files. By default, threads of this process.
         progress: called with the bytes read so far and the total.
@@ -45,7 +48,10 @@ def load(
         LimenError: for any input that cannot be read as it stands.
     """
     roles = checked_columns(columns or {})
-    options = ReadOptions(format, metric, roles, model_name, pass_if, require_scores)
+    if lower_is_better and higher_is_better:
+        raise LimenError("--lower-is-better and --higher-is-better contradict", "Keep one.")
+    declared = bool(higher_is_better) if lower_is_better or higher_is_better else None
+    options = ReadOptions(format, metric, roles, model_name, pass_if, require_scores, declared)
     if format:
         registry.reader_named(format)
     if pass_if is not None:
@@ -56,7 +62,10 @@ def load(
         places = [p if remote.is_url(p) else str(Path(p).absolute()) for p in places]
     tables = [one for one in given if not isinstance(one, str | os.PathLike)]
     files = read_files(find_sources(places), options, executor, progress)
-    return gather([*files, *(_in_memory(n, t, options) for n, t in enumerate(tables, 1))], options)
+    files += (_in_memory(number, table, options) for number, table in enumerate(tables, 1))
+    return gather(
+        files, options, [remote.shown(p if remote.is_url(p) else str(Path(p))) for p in places]
+    )
 
 
 def _is_lazy(inputs: object) -> bool:

@@ -42,12 +42,11 @@ def plan(
             raise LimenError(
                 "this older report holds no claim", "Make it again with `limen report`."
             )
-        if gap is not None and gap > 1 and not pair.graded:
-            raise LimenError(
-                "a gap between pass rates cannot exceed 1", "For 2 points, write 0.02."
-            )
-        found = planning.plan(pair.claim, pair.graded, gap, power)
-        plans.append(
-            PairPlan(pair.task, pair.model_a, pair.model_b, pair.graded, pair.claim, found)
-        )
+        measure = pair.measure
+        if gap is not None and gap > measure.span:
+            cause = f"a gap on {pair.task} cannot exceed {measure.span:g}"
+            raise LimenError(cause, "For 2 points, write 0.02.")
+        found = planning.plan(pair.claim, measure, gap, power)
+        names = pair.task, pair.model_a, pair.model_b
+        plans.append(PairPlan(*names, measure.graded, pair.claim, found, measure))
     return plans

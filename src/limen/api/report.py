@@ -16,6 +16,7 @@ from limen.core.errors import LimenError
 from limen.core.files import write_folder
 from limen.core.version import VERSION
 from limen.document.account import Account
+from limen.document.migration import with_measures
 from limen.document.pairs import named
 from limen.document.provenance import InputFile, Provenance
 from limen.document.report import ReportDocument
@@ -37,7 +38,7 @@ class Report(dict[str, Any]):
 
     @cached_property
     def document(self) -> ReportDocument:
-        return msgspec.convert(dict(self), ReportDocument)
+        return with_measures(msgspec.convert(dict(self), ReportDocument))
 
     @cached_property
     def _overview(self) -> Overview:

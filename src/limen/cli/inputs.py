@@ -33,6 +33,8 @@ class InputOptions(NamedTuple):
     column: tuple[str, ...] = ()
     model_name: str | None = None
     pass_if: str | None = None
+    lower_is_better: bool = False
+    higher_is_better: bool = False
 
 
 _OPTIONS = (
@@ -58,11 +60,15 @@ _OPTIONS = (
     click.option(
         "--pass-if", metavar="RULE", help="Make verdicts of graded scores, as in 'score>=0.5'."
     ),
+    click.option("--lower-is-better", is_flag=True, help="The metric is a loss or a cost."),
+    click.option(
+        "--higher-is-better", is_flag=True, help="It is not, whatever its name or log says."
+    ),
 )
 
 
 def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the five input options, and pass them to the command as one argument, `reading`."""
+    """Add the input options, and pass them to the command as one argument, `reading`."""
 
     @functools.wraps(command)
     def collected(*args: Any, **given: Any) -> Any:
@@ -92,6 +98,8 @@ def read_inputs(
             columns=_columns(reading.column),
             model_name=reading.model_name,
             pass_if=reading.pass_if,
+            lower_is_better=reading.lower_is_better,
+            higher_is_better=reading.higher_is_better,
             require_scores=require_scores,
             executor=executor,
             progress=_progress_bar(stack) if sys.stderr.isatty() else None,

@@ -1,5 +1,6 @@
 """Users' text, counts and times, made fit to print."""
 
+import re
 from datetime import datetime, timedelta
 
 
@@ -17,3 +18,8 @@ def utc_time(microseconds_since_1970: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural_order(text: str) -> tuple[list[str], str]:
+    """A sort key that puts run2 before run10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text

@@ -1,6 +1,7 @@
 """The account of what was read. It names files, so it goes in provenance.json, not report.json."""
 
 from limen.document.base import Record
+from limen.document.measure import Measure
 
 
 class UsedFile(Record, frozen=True):
@@ -23,6 +24,19 @@ class SkippedFile(Record, frozen=True):
     """As it was found."""
     reason: str
     """Why it was left alone."""
+
+
+class UnreadFile(Record, frozen=True):
+    """A file that looks like results, and gave none. The gate does not pass what it may cover."""
+
+    file: str
+    """Its path, from the input's own name on."""
+    reason: str
+    """Why it gave none."""
+    model: str | None = None
+    """Whose results, if it says."""
+    task: str | None = None
+    """On which task, if it says."""
 
 
 class DroppedDraws(Record, frozen=True):
@@ -68,6 +82,10 @@ class Account(Record, frozen=True):
     """Choices made while reading, such as the metric."""
     warnings: tuple[str, ...] = ()
     """Things to check, such as a run that was cut short."""
+    unread: tuple[UnreadFile, ...] = ()
+    """Files that look like results, and gave none. report.json has these too."""
+    inputs: tuple[str, ...] = ()
+    """The files, folders and URLs that were given."""
 
 
 class Grading(Record, frozen=True):
@@ -77,3 +95,5 @@ class Grading(Record, frozen=True):
     """The harness metric used, by task. Empty for plain tables."""
     pass_if: str | None = None
     """The declared rule that made verdicts of graded scores."""
+    measures: dict[str, Measure] = {}  # noqa: RUF012
+    """By task and by group."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from limen.document.base import Counted, Interval, Record, Section
+from limen.document.measure import Measure
 
 Verdict = Literal["RESOLVED", "THESE-ITEMS-ONLY", "UNRESOLVED", "INCOMPLETE"]
 ALPHA = 0.05
@@ -71,7 +72,7 @@ class Missing(Record, frozen=True):
     errored_b: Counted
     """B's errored draws."""
     delta_if_failed: float
-    """The gap with all of those counted as failures."""
+    """The gap with all of those given the measure's worst score."""
     ci95_if_failed: Interval | None
     """Its interval."""
     p_adjusted_if_failed: float
@@ -116,6 +117,8 @@ class Claim(Record, frozen=True):
     """Null when nothing is missing."""
     plan: Plan | None = None
     """What would resolve a true gap of size `delta`; null for RESOLVED and INCOMPLETE."""
+    latest: "Claim | None" = None
+    """The same claim with each model that has `latest` runs cut down to those; otherwise null."""
 
 
 class PairPlan(Record, frozen=True):
@@ -133,6 +136,8 @@ class PairPlan(Record, frozen=True):
     """Where the pair stands now."""
     plan: Plan
     """What would resolve it."""
+    measure: Measure
+    """The task's metric."""
 
 
 class MovedItem(Record, frozen=True):
@@ -170,6 +175,19 @@ class RankRange(Record, frozen=True):
     """The lowest."""
 
 
+class LatestRuns(Record, frozen=True):
+    """A model's last runs, where they lie further from its earlier ones than its runs vary."""
+
+    draw_ids: tuple[str, ...]
+    """Which runs."""
+    score: float
+    """Their score, on the items that earlier runs have too."""
+    earlier_score: float
+    """The earlier runs' score on those items."""
+    dated: bool
+    """Whether times gave the order. If not, draw ids did."""
+
+
 class Standing(Record, frozen=True):
     """One row of a leaderboard."""
 
@@ -187,3 +205,5 @@ class Standing(Record, frozen=True):
     """The most scored draws on any item."""
     n_errored: int
     """Its errored draws."""
+    latest: LatestRuns | None = None
+    """Null unless its score has shifted."""

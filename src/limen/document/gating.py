@@ -12,7 +12,7 @@ _LIMITS = ("min_effect_vs_noise", "max_grader_defect_share", "max_unstable_gap_s
 
 
 class GateOptions(Record, frozen=True, forbid_unknown_fields=True):
-    """With no check named, every selected pair must be RESOLVED."""
+    """Unless another check of its gap is named, every selected pair must be RESOLVED."""
 
     require_sign_stable: bool = False
     """No single draw may reverse the pair."""
@@ -81,6 +81,11 @@ class GateResult(Record, frozen=True):
     pair_verdicts: tuple[PairVerdict, ...]
     """One for each selected pair."""
     failures: tuple[str, ...]
-    """One line for each check that did not pass, and each entry of `unmatched`."""
+    """One line for each check that did not pass, and each entry of `unmatched` and `absent`."""
     unmatched: tuple[str, ...] = ()
     """Selections that named no pair."""
+    absent: tuple[str, ...] = ()
+    """Tasks that one side lacks, and files that could not be read."""
+
+    def __bool__(self) -> bool:
+        return self.exit_code == 0

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from limen.document.claim import Claim
+from limen.document.claim import Claim, LatestRuns
+from limen.document.measure import Measure
 from limen.document.report import ModelRuling, PairRuling, ReportDocument
 
 
@@ -15,25 +16,30 @@ class Pair(NamedTuple):
     model_b: str
     claim: Claim | None
     """None in a report/v1 or report/v2."""
-    graded: bool
+    measure: Measure
     ruling: PairRuling | None
     """None for a group."""
     models: Sequence[ModelRuling]
     """Both models' rulings, on the task or on each of the group's."""
+    shifted: Sequence[tuple[str, LatestRuns]] = ()
+    """Those of the two whose latest runs are unlike their earlier ones."""
 
 
 def pairs_of(report: ReportDocument) -> list[Pair]:
     rulings = report.rulings
-    graded = {one.scope_key.task for one in rulings.task if one.graded}
     own: dict[tuple[str, str], list[ModelRuling]] = defaultdict(list)
     for one in rulings.mt:
         own[one.scope_key.task, one.scope_key.model].append(one)
+    boards = [(one.scope_key.task, one.leaderboard) for one in rulings.task]
+    boards += [(one.group, one.leaderboard) for one in rulings.group]
+    latest = {(name, row.model): row.latest for name, rows in boards for row in rows}
 
     def pair(
         name: str, tasks: Sequence[str], a: str, b: str, claim: Claim | None, of: PairRuling | None
     ) -> Pair:
         models = [one for model in (a, b) for task in tasks for one in own[task, model]]
-        return Pair(name, a, b, claim, not graded.isdisjoint(tasks), of, models)
+        shifted = [(model, runs) for model in (a, b) if (runs := latest.get((name, model)))]
+        return Pair(name, a, b, claim, report.grading.measures[name], of, models, shifted)
 
     return [
         pair(p.scope_key.task, [p.scope_key.task], p.model_a, p.model_b, p.claim, p)
@@ -53,7 +59,12 @@ def named(pairs: Sequence[Pair], typed: str, operator: str) -> Iterator[tuple[Pa
     for pair in pairs:
         prefixes = (f"{pair.task}:", f"{pair.task}: ", *[""] * (pair.ruling is not None))
         for way in (1, -1):
-            first, second = (pair.model_a, pair.model_b)[::way]
-            forms = (f"{first}{operator}{second}", f"{first} {operator} {second}")
-            if any(typed == prefix + form for prefix in prefixes for form in forms):
+            spelled = forms(pair, way, operator)
+            if any(typed == prefix + form for prefix in prefixes for form in spelled):
                 yield pair, way
+
+
+def forms(pair: Pair, way: int, operator: str) -> tuple[str, str]:
+    """A claim on the pair, without its task."""
+    first, second = (pair.model_a, pair.model_b)[::way]
+    return f"{first}{operator}{second}", f"{first} {operator} {second}"

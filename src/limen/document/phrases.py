@@ -4,16 +4,17 @@ import math
 
 from limen.core.text import plural
 from limen.document.base import Interval
-from limen.document.claim import ALPHA, Claim, Design, Plan
+from limen.document.claim import ALPHA, Claim, Design, LatestRuns, Plan
+from limen.document.measure import RATE, SCORE, Measure
 
 BOUNDARY = "A verdict judges the measurement. It never says that the other model is better."
 _HOPELESS = 100
 """Past this many times the present size, counts of items to add help nobody."""
 
 
-def amount(value: float, graded: bool, signed: bool = False) -> str:
+def amount(value: float, measure: Measure, signed: bool = False) -> str:
     """A score or gap: in points for verdicts, in its own units for graded scores."""
-    sign = "+" if signed and value else ""
+    sign, graded = "+" if signed and value else "", measure.graded
     shown, places = (value, 3 if abs(value) < 100 else 1) if graded else (100 * value, 1)
     if abs(shown) >= 1e7:
         return f"{shown:{sign}.3e}"
@@ -22,52 +23,67 @@ def amount(value: float, graded: bool, signed: bool = False) -> str:
     return f"{shown + 0.0:{sign},.{places}f}"
 
 
-def size(value: float, graded: bool) -> str:
-    return amount(abs(value), graded) + ("" if graded else " points")
+def size(value: float, measure: Measure) -> str:
+    unit = {RATE: " points", SCORE: ""}.get(measure.unit, f" {measure.unit}")
+    return amount(abs(value), measure) + unit
 
 
-def between(interval: Interval, graded: bool, way: int = 1) -> str:
+def direction(measure: Measure) -> str:
+    return f"{'higher' if measure.higher_is_better else 'lower'} is better"
+
+
+def between(interval: Interval, measure: Measure, way: int = 1) -> str:
     """An interval of gaps; `way` is -1 to see it from B's side."""
     lo, hi = sorted((way * interval.lo, way * interval.hi))
-    return f"{amount(lo, graded, True)} to {amount(hi, graded, True)}"
+    return f"{amount(lo, measure, True)} to {amount(hi, measure, True)}"
 
 
-def ends(interval: Interval, graded: bool) -> str:
+def ends(interval: Interval, measure: Measure) -> str:
     """An interval of scores."""
-    return f"{amount(interval.lo, graded)} to {amount(interval.hi, graded)}"
+    return f"{amount(interval.lo, measure)} to {amount(interval.hi, measure)}"
 
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
-def finding(model_a: str, model_b: str, claim: Claim, graded: bool) -> str:
+def finding(model_a: str, model_b: str, claim: Claim, measure: Measure) -> str:
     """Who leads, by how much, and how surely."""
-    figures = certainty(claim, graded)
-    return lead(model_a, model_b, claim, graded) + f" ({figures})" * bool(figures)
+    figures = certainty(claim, measure)
+    return lead(model_a, model_b, claim, measure) + f" ({figures})" * bool(figures)
 
 
-def lead(model_a: str, model_b: str, claim: Claim, graded: bool) -> str:
+def lead(model_a: str, model_b: str, claim: Claim, measure: Measure) -> str:
     if claim.delta is None:
         return f"{model_a} and {model_b} have no scored item in common"
-    ahead, behind = (model_a, model_b)[:: way_of(claim)]
+    ahead, behind = (model_a, model_b)[:: way_of(claim, measure)]
     if not claim.delta:
         return f"{ahead} ties {behind}"
-    return f"{ahead} leads {behind} by {size(claim.delta, graded)}"
+    told = f"{ahead} leads {behind} by {size(claim.delta, measure)}"
+    return told if measure.higher_is_better else f"{told}, where {direction(measure)}"
 
 
-def certainty(claim: Claim, graded: bool) -> str:
-    """The interval, seen from the leader, and the p-value."""
+def certainty(claim: Claim, measure: Measure) -> str:
+    """The interval of the leader's advantage, and the p-value."""
     if claim.delta is None:
         return ""
-    interval = f"95% interval {between(claim.ci95, graded, way_of(claim))}, " if claim.ci95 else ""
+    way = way_of(claim, measure) * measure.sign
+    interval = f"95% interval {between(claim.ci95, measure, way)}, " if claim.ci95 else ""
     adjusted = f" adjusted for {claim.n_pairs:,} pairs" if claim.n_pairs > 1 else ""
     return f"{interval}{p_value(claim.p_adjusted)}{adjusted}"
 
 
-def way_of(claim: Claim) -> int:
+def way_of(claim: Claim, measure: Measure) -> int:
     """-1 if B leads, and otherwise 1."""
-    return -1 if (claim.delta or 0) < 0 else 1
+    return -1 if (claim.delta or 0) * measure.sign < 0 else 1
+
+
+def shift(model: str, runs: LatestRuns, measure: Measure) -> str:
+    count = len(runs.draw_ids)
+    which = "latest run" if count == 1 else f"latest {count:,} runs"
+    now, before = (amount(score, measure) for score in (runs.score, runs.earlier_score))
+    order = "" if runs.dated else " (in order of draw id)"
+    return f"{model} drifted: it scores {now} in its {which}{order}, against {before} before"
 
 
 def meaning(claim: Claim) -> str:
@@ -84,17 +100,17 @@ def meaning(claim: Claim) -> str:
     }[claim.verdict]
 
 
-def next_step(model_a: str, model_b: str, claim: Claim, graded: bool) -> str | None:
+def next_step(model_a: str, model_b: str, claim: Claim, measure: Measure) -> str | None:
     """What would settle a claim that is not RESOLVED."""
     if claim.verdict == "INCOMPLETE":
         return _fill_in(model_a, model_b, claim)
-    return _advice(claim, claim.plan, graded) if claim.plan else None
+    return _advice(claim, claim.plan, measure) if claim.plan else None
 
 
-def _advice(claim: Claim, plan: Plan, graded: bool) -> str:
+def _advice(claim: Claim, plan: Plan, measure: Measure) -> str:
     if plan.gap is None or plan.power is None:
         return f"No plan: {plan.reason}."
-    goal = f"a true gap of {size(plan.gap, graded)}"
+    goal = f"a true gap of {size(plan.gap, measure)}"
     if plan.cheapest is None:
         return f"No evaluation of a workable size would resolve {goal}."
     if not plan.cheapest.extra_draws:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from limen.document.account import Grading
+from limen.document.account import Grading, UnreadFile
 from limen.document.base import Counted, Producer, Record
 from limen.document.claim import Claim, Moved, Standing
 from limen.document.drift import Drift, DriftState
@@ -187,7 +187,7 @@ class TaskRuling(Ruling, frozen=True):
     graded: bool = False
     """Whether it has graded scores in place of verdicts."""
     leaderboard: tuple[Standing, ...] = ()
-    """Highest score first."""
+    """Best score first."""
     flaky_items: tuple[FlakyItem, ...] = ()
     """The 100 flakiest items."""
     same_outputs: tuple[SameOutputs, ...] = ()
@@ -215,7 +215,7 @@ class GroupRuling(Ruling, frozen=True):
     tasks: tuple[str, ...]
     """Its tasks."""
     leaderboard: tuple[Standing, ...]
-    """Highest score first."""
+    """Best score first."""
     pairs: tuple[GroupPair, ...]
     """Every pair."""
     kind: Literal["GROUP"] = "GROUP"
@@ -298,6 +298,8 @@ class ReportDocument(Record, frozen=True):
     rulings: Rulings
     """The findings."""
     grading: Grading = msgspec.field(default_factory=Grading)
-    """How scores became verdicts."""
+    """Each task's metric, and how scores became verdicts."""
+    unread: tuple[UnreadFile, ...] = ()
+    """Files that look like results, and gave none. No other file is named here."""
     content_hash: str = ""
     """SHA-256 of the report's canonical JSON without this field."""

@@ -10,6 +10,7 @@ import msgspec
 from limen.core import limits
 from limen.core.canonical import Tree, content_hash, to_tree
 from limen.core.errors import LimenError
+from limen.document.migration import with_measures
 from limen.document.report import ReportDocument, Schema
 
 _KINDS = ("mt", "pair", "task", "group")
@@ -70,7 +71,7 @@ def _verified(tree: Any, path: Path | None) -> ReportDocument:
     if altered is not None:
         where = altered.get("ruling_id", "the report")
         raise LimenError(f"{where} does not match its content hash: it was edited", _REMAKE, path)
-    return document
+    return with_measures(document)
 
 
 def _bodies(tree: Tree) -> Iterator[tuple[int, Tree]]:

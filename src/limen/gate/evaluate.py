@@ -9,6 +9,7 @@ from limen.document.gating import Check, GateOptions, GateResult, Outcome, PairV
 from limen.document.phrases import BOUNDARY
 from limen.document.sealing import ReportSource, open_report
 from limen.gate import claim_checks, rerun_checks
+from limen.gate.coverage import absences
 from limen.gate.selection import Selected, select
 
 _EXITS = {"PASS": Exit.HOLDS, "FAIL": Exit.FAILS, "UNEVALUABLE": Exit.UNEVALUABLE}
@@ -24,11 +25,10 @@ def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> G
     options.check()
     document = open_report(report)
     selected, unmatched = select(document, options)
-    everything = not (options.tasks or options.pairs or options.no_regression)
-    unpaired = [one.task for one in document.rulings.solo if everything and selected]
+    absent = absences(document, options, selected)
     verdicts = [_judged(one, options) for one in selected]
     overall = _worst([check for one in verdicts for check in one.checks])
-    if unmatched and overall == "PASS":
+    if absent or (unmatched and overall == "PASS"):
         overall = "UNEVALUABLE"
     failures = [
         f"{_title(one)}: {check.name}: {check.outcome}: {check.detail}"
@@ -38,16 +38,17 @@ def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> G
     ]
     return GateResult(
         exit_code=int(_EXITS[overall]),
-        lines=tuple(map(printable, _lines(verdicts, unmatched, unpaired, overall))),
+        lines=tuple(map(printable, _lines(verdicts, unmatched, absent, overall))),
         pair_verdicts=tuple(verdicts),
-        failures=tuple(map(printable, (*failures, *unmatched))),
+        failures=tuple(map(printable, (*failures, *unmatched, *absent))),
         unmatched=tuple(unmatched),
+        absent=tuple(absent),
     )
 
 
 def _judged(selected: Selected, options: GateOptions) -> PairVerdict:
     pair = selected.pair
-    asked = list(rerun_checks.requested(pair, options))
+    asked = list(rerun_checks.of_gap(pair, options))
     only_guarded = selected.candidates and not selected.leaders
     by_default = options.require_resolved or not (asked or only_guarded)
     checks = (
@@ -56,6 +57,13 @@ def _judged(selected: Selected, options: GateOptions) -> PairVerdict:
         *(claim_checks.resolved(pair) if by_default else ()),
         *(claim_checks.no_regression(pair, way, options.margin) for way in selected.candidates),
         *asked,
+        *(claim_checks.latest_lead(pair) if by_default or asked else ()),
+        *(
+            check
+            for way in selected.candidates
+            for check in claim_checks.latest_no_regression(pair, way, options.margin)
+        ),
+        *rerun_checks.of_health(pair, options),
     )
     return PairVerdict(pair.task, pair.model_a, pair.model_b, checks, _worst(checks))
 
@@ -75,20 +83,20 @@ def _title(one: PairVerdict) -> str:
 def _lines(
     verdicts: Sequence[PairVerdict],
     unmatched: Iterable[str],
-    unpaired: Iterable[str],
+    absent: Sequence[str],
     overall: Outcome,
 ) -> Iterator[str]:
     for one in verdicts:
         yield f"PAIR {_title(one)}"
         yield from (f"  check {name}: {outcome}  {detail}" for name, outcome, detail in one.checks)
         yield from (f"  VERDICT: {one.verdict}", "")
-    for message in unmatched:
+    for message in (*unmatched, *absent):
         yield from (f"UNEVALUABLE: {message}", "")
-    yield from (f"Not judged: only one model ran {task}." for task in unpaired)
     tally = Counter(one.verdict for one in verdicts)
+    lacking = f"; {len(absent):,} absent" if absent else ""
     if tally["FAIL"]:
         yield BOUNDARY
     yield (
         f"OVERALL: {overall} ({tally['FAIL']} of {plural(len(verdicts), 'pair')} failed; "
-        f"{tally['UNEVALUABLE']} unevaluable)   exit {int(_EXITS[overall])}"
+        f"{tally['UNEVALUABLE']} unevaluable{lacking})   exit {int(_EXITS[overall])}"
     )

@@ -1,5 +1,7 @@
 """Gate options kept in the `[tool.limen]` table of a pyproject.toml."""
 
+import re
+from collections.abc import Iterator
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -11,6 +13,8 @@ from limen.core.errors import LimenError
 from limen.document.gating import GateOptions
 
 _KEYS = tuple(field.replace("_", "-") for field in GateOptions.__struct_fields__)
+_OURS_ALONE = {key for key in _KEYS if "-" in key}
+"""Unlike `tasks` or `margin`, no other tool has these as options."""
 
 
 class Policy(NamedTuple):
@@ -66,14 +70,35 @@ def _table(path: Path) -> dict[str, Any] | None:
     import tomllib
 
     try:
-        tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool")
+        whole = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         cause = f"cannot read the policy ({error.strerror})"
         raise LimenError(cause, "Name a TOML file.", path) from error
     except (ValueError, RecursionError) as error:
         remedy = "Mend it, or pass --no-policy."
         raise LimenError(f"this is not valid TOML ({error})", remedy, path) from error
+    if misplaced := next(_misplaced(whole, ()), None):
+        cause = f"a policy under {misplaced} would be ignored"
+        raise LimenError(cause, "Put it under [tool.limen].", path)
+    tools = whole.get("tool")
     table = tools.get("limen") if isinstance(tools, dict) else None
     if table is not None and not isinstance(table, dict):
         raise LimenError("tool.limen is not a table", "Write it as [tool.limen].", path)
     return table
+
+
+def _misplaced(table: dict[str, Any], place: tuple[str, ...]) -> Iterator[str]:
+    """Tables that hold a policy, by their name or their keys, and are not [tool.limen]."""
+    if place == ("tool", "limen"):
+        return
+    # A task runner may have a task called no-regression, but that is a command, not a list.
+    keys = {key.replace("_", "-") for key, own in table.items() if not isinstance(own, str | dict)}
+    ours = any("limen" in re.findall("[a-z]+", part.lower()) for part in place)
+    # [tool.limen-audit] is always a mistake; [tool.uv.sources.limen-audit] is a dependency.
+    as_a_tool = ours and len(place) == 2 and place[0] == "tool"
+    near = ours or bool(place and get_close_matches(place[-1], ["limen"], cutoff=0.75))
+    if as_a_tool or keys & _OURS_ALONE or (near and keys & set(_KEYS)):
+        yield f"[{'.'.join(place)}]" if place else "no table"
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _misplaced(value, (*place, key))

@@ -10,7 +10,15 @@ Finding = tuple[Outcome, str]
 _TIE = "the two models have the same number of passes. There is no gap to claim."
 
 
-def requested(pair: Pair, options: GateOptions) -> Iterator[Check]:
+def of_health(pair: Pair, options: GateOptions) -> Iterator[Check]:
+    """These say nothing of the gap, so they never stand in for a check of it."""
+    if options.require_drift_pass:
+        yield Check("drift", *_drift(pair))
+    if (limit := options.max_grader_defect_share) is not None:
+        yield Check("grader-defect-share", *_grader(pair, limit))
+
+
+def of_gap(pair: Pair, options: GateOptions) -> Iterator[Check]:
     ruling = pair.ruling if pair.ruling and pair.ruling.pooled.state == "AVAILABLE" else None
     why = pair.ruling.pooled.reason if pair.ruling else "a group has no rerun sections"
     absent: Finding = "UNEVALUABLE", f"{why}. Use the default check, or add repeated runs."
@@ -18,10 +26,6 @@ def requested(pair: Pair, options: GateOptions) -> Iterator[Check]:
         yield Check("sign-stable", *(_sign_stable(ruling) if ruling else absent))
     if (limit := options.min_effect_vs_noise) is not None:
         yield Check("effect-vs-noise", *(_effect(ruling, limit) if ruling else absent))
-    if options.require_drift_pass:
-        yield Check("drift", *_drift(pair))
-    if (limit := options.max_grader_defect_share) is not None:
-        yield Check("grader-defect-share", *_grader(pair, limit))
     if options.require_gap_survives:
         yield Check("gap-survives", *(_survives(ruling) if ruling else absent))
     if (limit := options.max_unstable_gap_share) is not None:

@@ -1,11 +1,11 @@
 """Which pairs the gate judges. A selection that names nothing is never dropped in silence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from limen.document.gating import GateOptions
-from limen.document.pairs import Pair, named, pairs_of
+from limen.document.pairs import Pair, forms, named, pairs_of
 from limen.document.report import ReportDocument
 
 
@@ -16,6 +16,10 @@ class Selected:
     """For each `--pair` claim: 1 if it says that A leads, -1 if B."""
     candidates: list[int] = field(default_factory=list)
     """For each `--no-regression` claim: 1 if A is the candidate, -1 if B."""
+    on_every_task: bool = False
+    """Some claim names the two models and no task."""
+    on_this_task: bool = False
+    """Some claim names this task too."""
 
 
 def select(report: ReportDocument, options: GateOptions) -> tuple[list[Selected], list[str]]:
@@ -26,19 +30,20 @@ def select(report: ReportDocument, options: GateOptions) -> tuple[list[Selected]
     def choose(pair: Pair) -> Selected:
         return chosen.setdefault((pair.task, pair.model_a, pair.model_b), Selected(pair))
 
-    unmatched = []
+    unmatched, restricted = [], False
     typed = [(one, ">") for one in options.pairs] + [(one, ">=") for one in options.no_regression]
     for text, operator in typed:
-        found = [
-            (pair, way)
-            for pair, way in named(pairs, text, operator)
-            if not options.tasks or pair.task in options.tasks or text.startswith(f"{pair.task}:")
-        ]
+        found = list(_claimed(pairs, text, operator, options.tasks))
         for pair, way in found:
             (choose(pair).leaders if operator == ">" else choose(pair).candidates).append(way)
+            if text in forms(pair, way, operator):
+                choose(pair).on_every_task = restricted = True
+            else:
+                choose(pair).on_this_task = True
         if not found:
             unmatched.append(no_such_pair(pairs, text, operator))
-    covered = {task for task, _, _ in chosen}
+    # Beside a claim that names no task, --task only says where that claim applies.
+    covered = {task for task, _, _ in chosen} | set(options.tasks if restricted else ())
     for pair in pairs:
         by_default = not typed and not options.tasks and pair.ruling is not None
         if by_default or (pair.task in options.tasks and pair.task not in covered):
@@ -48,6 +53,17 @@ def select(report: ReportDocument, options: GateOptions) -> tuple[list[Selected]
     if not chosen and not unmatched:
         unmatched.append("the report holds no pair. Report on two models that ran the same task.")
     return list(chosen.values()), unmatched
+
+
+def _claimed(
+    pairs: Sequence[Pair], text: str, operator: str, tasks: Sequence[str]
+) -> Iterator[tuple[Pair, int]]:
+    """A claim that names no task applies to the chosen tasks and groups, or else to every task."""
+    for pair, way in named(pairs, text, operator):
+        if not tasks or text not in forms(pair, way, operator):
+            yield pair, way
+    for pair in (pair for pair in pairs if pair.task in tasks):
+        yield from ((pair, way) for way in (1, -1) if text in forms(pair, way, operator))
 
 
 def no_such_pair(pairs: Sequence[Pair], text: str, operator: str) -> str:

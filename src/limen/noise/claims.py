@@ -59,7 +59,7 @@ def _evidence(sides: Sides, a: Side, b: Side) -> _Evidence:
     scope = a.logged & b.logged if sides.shared_items else a.logged | b.logged
     if not (scope & (a.lacking | b.lacking)).any():
         return _Evidence(dropped, dropped, dropped, dropped, p_these, se_draws, None)
-    filled = ((a.failed, b.failed), (a.failed, b.passed), (a.passed, b.failed))
+    filled = ((a.failed, b.failed), (a.least, b.greatest), (a.greatest, b.least))
     failed, least, greatest = (test(first, second, scope) for first, second in filled)
     return _Evidence(dropped, failed, least, greatest, p_these, se_draws, scope)
 
@@ -103,7 +103,7 @@ def _claim(
 
 
 def _interval(sides: Sides, test: GapTest) -> Interval | None:
-    ends = gap_interval(test, sides.span)
+    ends = gap_interval(test, sides.measure.span)
     return Interval(*ends) if ends else None
 
 

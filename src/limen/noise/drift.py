@@ -69,7 +69,7 @@ def drift(
     ordered = _in_order(matrix, block, clock)
     own_clusters = None if clusters is None else clusters[block.items]
     units = unit_totals(ordered.table.astype(float), own_clusters)
-    unfit = reasons.GRADED if matrix.graded else None if ordered.clock.basis else _UNORDERED
+    unfit = reasons.GRADED if matrix.measure.graded else None if ordered.clock.basis else _UNORDERED
     parts = Subchecks(
         version,
         LeaveOneOut(reason=unfit) if unfit else _leave_one_out(ordered),

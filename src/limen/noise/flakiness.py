@@ -98,7 +98,7 @@ def reliability(cells: Cells, deepest: int) -> Reliability:
 
 
 def flakiest_items(matrix: TaskMatrix) -> tuple[FlakyItem, ...]:
-    if matrix.graded:
+    if matrix.measure.graded:
         return ()
     every = Cells(np.arange(len(matrix.items)), matrix.sums.astype(np.int64), matrix.counts)
     summed = ratio(every.discordant, every.pairs, 0).sum(0)

@@ -25,7 +25,7 @@ class Contradictions(NamedTuple):
 def contradictions(matrix: TaskMatrix) -> Contradictions:
     pairs = np.zeros(matrix.counts.shape, np.int64)
     # Equal text is not enough: an agent is graded on its actions, and has no hash for that reason.
-    if matrix.graded or not matrix.has("raw_sha256"):
+    if matrix.measure.graded or not matrix.has("raw_sha256"):
         return Contradictions(pairs > 0, pairs)
     response = matrix.frame["raw_sha256"]
     unknown = response.is_null().to_numpy()[matrix.rows] & matrix.scored

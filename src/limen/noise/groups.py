@@ -6,9 +6,7 @@ import polars as pl
 
 from limen.document.options import ReportOptions
 from limen.document.report import GroupPair, GroupRuling
-from limen.noise.claims import claims
-from limen.noise.leaderboard import leaderboard
-from limen.noise.planning import with_plans
+from limen.noise.leaderboard import claims_and_standings
 from limen.noise.sides import sides_of
 from limen.table.draws import LABEL_PREFIX, canonical_frame
 from limen.table.matrix import TaskMatrix
@@ -17,7 +15,7 @@ from limen.table.matrix import TaskMatrix
 def as_one_task(frame: pl.DataFrame, options: ReportOptions) -> pl.DataFrame:
     """Items of different tasks stay apart. A cluster that spans tasks stays one."""
     task = pl.col("task").to_physical().cast(pl.String)
-    kept = ["model", "task", "draw_id", "verdict", "score", "cluster"]
+    kept = ["model", "task", "draw_id", "verdict", "score", "cluster", "instant"]
     kept.append(LABEL_PREFIX + (options.cluster_by or ""))
     rows = frame.select(
         *(name for name in kept if name in frame.columns),
@@ -31,13 +29,14 @@ def as_one_task(frame: pl.DataFrame, options: ReportOptions) -> pl.DataFrame:
     return canonical_frame(rows.with_columns(task=pl.lit("")))
 
 
-def group_ruling(matrix: TaskMatrix, tasks: tuple[str, ...], options: ReportOptions) -> GroupRuling:
-    sides = sides_of(matrix, options)
-    verdicts = with_plans(claims(sides), sides.graded)
+def group_ruling(
+    matrix: TaskMatrix, tasks: tuple[str, ...], options: ReportOptions, shift_level: float
+) -> GroupRuling:
+    verdicts, standings = claims_and_standings(matrix, sides_of(matrix, options), shift_level)
     pairs = zip(combinations(matrix.models, 2), verdicts, strict=True)
     return GroupRuling(
         group=matrix.task,
         tasks=tasks,
-        leaderboard=leaderboard(matrix, sides, verdicts),
+        leaderboard=standings,
         pairs=tuple(GroupPair(*names, claim) for names, claim in pairs),
     )

@@ -37,7 +37,7 @@ def model_rulings(
     why = reasons.no_repeats(matrix, options.min_k)
     rulings = []
     for model, (name, block) in enumerate(zip(matrix.models, blocks, strict=True)):
-        cells = None if matrix.graded else cells_of(matrix, model, options.min_k)
+        cells = None if matrix.measure.graded else cells_of(matrix, model, options.min_k)
         rulings.append(
             ModelRuling(
                 scope_key=ModelKey(matrix.task, name),
@@ -68,9 +68,13 @@ def _noise_floor(
 
 
 def _reliability(matrix: TaskMatrix, model: int, block: Block | None) -> Reliability:
-    cells = None if matrix.graded else cells_of(matrix, model, 1)
+    if not matrix.measure.higher_is_better:
+        return Reliability.unavailable(reasons.LOWER_IS_BETTER)
+    cells = None if matrix.measure.graded else cells_of(matrix, model, 1)
     if cells is None:
-        return Reliability.unavailable(reasons.GRADED if matrix.graded else "every draw errored")
+        return Reliability.unavailable(
+            reasons.GRADED if matrix.measure.graded else "every draw errored"
+        )
     return reliability(cells, block.k if block else int(cells.draws.min()))
 
 
@@ -85,7 +89,7 @@ def _variances(
     tables = {
         (model, *block.verdicts.shape[1:]): block.verdicts[place]
         for block in (*blocks, shared)
-        if block and not matrix.graded
+        if block and not matrix.measure.graded
         for place, model in enumerate(block.models)
     }
     done = dict(zip(tables, decompose([*tables.values()], options.replicates, seed), strict=True))
@@ -93,7 +97,7 @@ def _variances(
         replace(
             done[model, block.n, block.k], draws_left_out=block.left_out(matrix.counts[model].sum())
         )
-        if block and not matrix.graded
+        if block and not matrix.measure.graded
         else ModelVariance.unavailable(reasons.no_own_block(matrix, model, options.min_k))
         for model, block in enumerate(blocks)
     ]

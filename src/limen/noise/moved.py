@@ -36,9 +36,9 @@ def moved(matrix: TaskMatrix, a: int, b: int) -> Moved:
 
 
 def _passes(matrix: TaskMatrix, a: int, b: int, items: Ints) -> Ints:
-    """A graded draw counts as a pass above the middle of its item's range."""
-    if not matrix.graded:
+    """A graded draw counts as a pass on the better side of the middle of its item's range."""
+    if not matrix.measure.graded:
         return matrix.sums[[a, b]][:, items].astype(np.int64)
     values = matrix.values[[a, b]][:, items]
     middle = (np.nanmin(values, axis=(0, 2)) + np.nanmax(values, axis=(0, 2))) / 2
-    return np.asarray((values > middle[:, None]).sum(2))
+    return np.asarray(((values - middle[:, None]) * matrix.measure.sign > 0).sum(2))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from limen.core import limits
 from limen.document.claim import ALPHA, Claim, Design, GapNoise, Plan
+from limen.document.measure import Measure
 from limen.stats.power import Forecast, least_enough
 
 POWER = 0.8
@@ -57,17 +58,17 @@ class _Search:
         return Design(runs, items, runs - self.fewest, items - self.items, draws)
 
 
-def with_plans(claims: Iterable[Claim], graded: bool) -> list[Claim]:
+def with_plans(claims: Iterable[Claim], measure: Measure) -> list[Claim]:
     """Each claim that more data could settle, with the plan for its observed gap."""
     return [
         claim
         if claim.verdict in ("RESOLVED", "INCOMPLETE")
-        else replace(claim, plan=plan(claim, graded))
+        else replace(claim, plan=plan(claim, measure))
         for claim in claims
     ]
 
 
-def plan(claim: Claim, graded: bool, gap: float | None = None, power: float = POWER) -> Plan:
+def plan(claim: Claim, measure: Measure, gap: float | None = None, power: float = POWER) -> Plan:
     """For a true gap of this size, or of the observed one."""
     size, noise = abs((claim.delta or 0) if gap is None else gap), claim.noise
     if noise is None:
@@ -75,7 +76,7 @@ def plan(claim: Claim, graded: bool, gap: float | None = None, power: float = PO
     if size < 1e-6:
         return Plan.unavailable("the observed gap is zero; state one with `limen plan --gap`")
     # Single verdicts cannot differ by the gap on average without varying this much.
-    least_variance = 0 if graded else size * (1 - size)
+    least_variance = 0 if measure.graded else size * (1 - size)
     plain, likely, wary = (
         _forecast(claim, noise, least_variance, caution) for caution in (0, _FOR_SIZE, _FOR_REACH)
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from limen.core.text import utc_time
 from limen.document.flakiness import Run
+from limen.stats.arrays import Ints
 from limen.table.matrix import UNDATED, TaskMatrix
 
 
@@ -11,7 +12,7 @@ def runs_of(matrix: TaskMatrix, model: int) -> tuple[Run, ...]:
     ids, scored = matrix.run_ids[model], matrix.scored[model]
     counts, errors = scored.sum(0).tolist(), matrix.errored[model].sum(0).tolist()
     totals = matrix.values[model].sum(0, where=scored).tolist()
-    starts = matrix.instants[matrix.rows[model]].min(0)[: len(ids)]
+    starts = run_starts(matrix, model)
     order = range(len(ids)) if UNDATED in starts else np.argsort(starts, kind="stable").tolist()
     return tuple(
         Run(
@@ -23,3 +24,8 @@ def runs_of(matrix: TaskMatrix, model: int) -> tuple[Run, ...]:
         )
         for run in order
     )
+
+
+def run_starts(matrix: TaskMatrix, model: int) -> Ints:
+    """Each run's earliest instant, or UNDATED."""
+    return np.asarray(matrix.instants[matrix.rows[model]].min(0)[: len(matrix.run_ids[model])])

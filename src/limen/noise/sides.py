@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from limen.document.base import Counted
+from limen.document.measure import Measure
 from limen.document.options import ReportOptions
 from limen.stats.arrays import Flags, Floats, Ints
 from limen.stats.scores import Scores, summarise
@@ -21,7 +22,7 @@ class Side:
     holes: Flags
     """Its errored draws."""
     clusters: Ints | None
-    scale: tuple[float, float]
+    measure: Measure
 
     @cached_property
     def scores(self) -> Scores:
@@ -37,12 +38,16 @@ class Side:
         return np.asarray((self.scores.counts == 0) | self.holes.any(1))
 
     @cached_property
-    def failed(self) -> Scores:
-        return self._filled(self.scale[0])
+    def least(self) -> Scores:
+        return self._filled(self.measure.bounds.lo)
 
     @cached_property
-    def passed(self) -> Scores:
-        return self._filled(self.scale[1])
+    def greatest(self) -> Scores:
+        return self._filled(self.measure.bounds.hi)
+
+    @property
+    def failed(self) -> Scores:
+        return self.least if self.measure.higher_is_better else self.greatest
 
     def items_lacking(self, scope: Flags) -> Counted:
         return Counted.of(np.count_nonzero(self.scores.counts[scope] == 0), scope.sum())
@@ -59,9 +64,7 @@ class Side:
 class Sides(NamedTuple):
     each: list[Side]
     clusters: Ints | None
-    span: float
-    """The range of a score."""
-    graded: bool
+    measure: Measure
     shared_items: bool
 
 
@@ -72,6 +75,5 @@ def sides_of(matrix: TaskMatrix, options: ReportOptions) -> Sides:
     alone = len(names) + np.cumsum(places < 0) - 1
     clusters = np.where(places < 0, alone, places) if names else None
     holes = matrix.errored & ~matrix.scored
-    each = [Side(*own, clusters, matrix.scale) for own in zip(matrix.values, holes, strict=True)]
-    low, high = matrix.scale
-    return Sides(each, clusters, high - low, matrix.graded, options.shared_items)
+    each = [Side(*own, clusters, matrix.measure) for own in zip(matrix.values, holes, strict=True)]
+    return Sides(each, clusters, matrix.measure, options.shared_items)

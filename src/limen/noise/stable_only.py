@@ -31,31 +31,32 @@ from limen.stats.order import concordance, ratio
 from limen.stats.selection import StableSums, null_flips, second_half_flips
 
 
-def stable_only(names: Sequence[str], on: Selection) -> StableOnly:
+def stable_only(names: Sequence[str], on: Selection, better: int) -> StableOnly:
+    """`better` is 1 if more passes rank higher, and -1 if fewer do."""
     constant = on.constant.sum(1).tolist()
     return StableOnly(
         per_model_constant={
             name: Counted.of(count, on.block.n) for name, count in zip(names, constant, strict=True)
         },
-        naive=_naive(names, on),
+        naive=_naive(names, on, better),
         mitigations=TaskMitigations(_split_half(names, on), _selection_null(on)),
     )
 
 
-def _naive(names: Sequence[str], on: Selection) -> Naive:
+def _naive(names: Sequence[str], on: Selection, better: int) -> Naive:
     n, k = on.block.n, on.block.k
     size = int(on.observed.size[0])
     totals, passes = on.observed.totals[0].tolist(), on.observed.passes[0].tolist()
     if not size:
-        return Naive(Counted.of(0, n), _ranking(names, totals, n * k))
+        return Naive(Counted.of(0, n), _ranking(names, totals, n * k, better))
     signs = [
         (names[a], names[b], sign(totals[a] - totals[b]), sign(passes[a] - passes[b]))
         for a, b in combinations(range(len(names)), 2)
     ]
     return Naive(
         n_stable=Counted.of(size, n),
-        ranking_all_items=_ranking(names, totals, n * k),
-        ranking_stable_only=_ranking(names, passes, size * k),
+        ranking_all_items=_ranking(names, totals, n * k, better),
+        ranking_stable_only=_ranking(names, passes, size * k, better),
         tau_stable_vs_all=_first_tau(on.observed),
         pair_sign_survives=tuple(
             SignSurvives(a, b, way == stable_way if way else None)
@@ -64,8 +65,10 @@ def _naive(names: Sequence[str], on: Selection) -> Naive:
     )
 
 
-def _ranking(names: Sequence[str], passes: list[int], draws: int) -> tuple[Ranked, ...]:
-    rows = sorted(zip(names, passes, strict=True), key=lambda row: -row[1])
+def _ranking(
+    names: Sequence[str], passes: list[int], draws: int, better: int
+) -> tuple[Ranked, ...]:
+    rows = sorted(zip(names, passes, strict=True), key=lambda row: -better * row[1])
     return tuple(Ranked(name, Counted.of(count, draws)) for name, count in rows)
 
 

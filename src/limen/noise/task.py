@@ -28,13 +28,11 @@ from limen.document.strata import Differentiation, GapSurvival
 from limen.document.survival import SurvivalRuling
 from limen.document.variance import TaskVariance
 from limen.noise import ranking, reasons, strata
-from limen.noise.claims import claims
 from limen.noise.coverage import coverage, differentiation
 from limen.noise.flakiness import flakiest_items
-from limen.noise.leaderboard import leaderboard
+from limen.noise.leaderboard import claims_and_standings
 from limen.noise.models import model_rulings
 from limen.noise.moved import moved
-from limen.noise.planning import with_plans
 from limen.noise.selection import Selection
 from limen.noise.sides import sides_of
 from limen.noise.stable_only import stable_only
@@ -50,14 +48,18 @@ class Identities(NamedTuple):
 
 
 def task_rulings(
-    matrix: TaskMatrix, identities: Identities, options: ReportOptions, seed: tuple[object, ...]
+    matrix: TaskMatrix,
+    identities: Identities,
+    options: ReportOptions,
+    seed: tuple[object, ...],
+    shift_level: float,
 ) -> Rulings:
     block, sides = task_block(matrix, options), sides_of(matrix, options)
     mt, aligned = model_rulings(matrix, block, sides.clusters, identities.of_runs, options, seed)
-    verdicts = with_plans(claims(sides), sides.graded)
-    standings, flaky = leaderboard(matrix, sides, verdicts), flakiest_items(matrix)
+    verdicts, standings = claims_and_standings(matrix, sides, shift_level)
+    flaky = flakiest_items(matrix)
     if len(mt) == 1:
-        solo = SoloTask(matrix.task, matrix.graded, standings[0], flaky)
+        solo = SoloTask(matrix.task, matrix.measure.graded, standings[0], flaky)
         return Rulings(tuple(mt), (), (), solo=(solo,))
     why = reasons.no_shared_block(matrix, options.min_k)
     pairs = {
@@ -72,7 +74,7 @@ def task_rulings(
         stable_only=StableOnly.unavailable(why),
         variance_components=TaskVariance.unavailable(why),
         differentiation=Differentiation.unavailable(why),
-        graded=matrix.graded,
+        graded=matrix.measure.graded,
         leaderboard=standings,
         flaky_items=flaky,
         same_outputs=identities.same_outputs,
@@ -92,7 +94,7 @@ def task_rulings(
             n=_task_size(matrix, block),
             pooled_flakiness=ranking.pooled_flakiness(matrix, block, options.min_k),
             misrank=ranking.misrank(block),
-            stable_only=stable_only(names, on),
+            stable_only=stable_only(names, on, matrix.measure.sign),
             variance_components=task_variance(names, block, aligned),
             differentiation=differentiation(
                 [one.rfc_differentiation for one in survivals.values() if one.rfc_differentiation]

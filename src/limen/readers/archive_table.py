@@ -19,7 +19,9 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Reading:
     if options.require_scores:
-        return Reading(empty_because="it is a punchmark archive, which holds text but no scores")
+        return Reading(
+            empty_because="it is a punchmark archive, which holds text but no scores", unread=()
+        )
     task, label = name_parts(source.name) or ("default", source.name.split(".jsonl")[0])
     rows, stubs = read_rows(source)
     # A stub is one draw without text, so that failed requests are counted.

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
 from limen.readers.source import Source
+from limen.table.measures import Metric
 from limen.table.runs import Run
 
 
@@ -19,6 +20,15 @@ class ReadOptions:
     model_name: str | None = None
     pass_if: str | None = None
     require_scores: bool = True
+    higher_is_better: bool | None = None
+
+
+class Unread(NamedTuple):
+    """Results that a file stands for and does not give. A run that fits all of this replaces it."""
+
+    model: str | None = None
+    task: str | None = None
+    started: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +39,20 @@ class Reading:
     """Columns as in `Draws`, with the keys as text. `draw_id` may be absent."""
     columns: tuple[str, ...] = ()
     """The table's own column names."""
+    metrics: tuple[Metric, ...] = ()
+    """What the table says of its scores. A run says it for itself."""
     runs: tuple[Run, ...] = ()
     companions: tuple[str, ...] = ()
     """Paths of the other files that were read with it."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     empty_because: str = "it holds no draws"
+    unread: tuple[Unread, ...] | None = None
+    """Of a file without draws: what it leaves absent. None is results unknown; () is nothing."""
+    opaque: bool = False
+    """Its content says nothing either way, so its name may."""
+    owns_folder: bool = False
+    """All else under its folder is this run's own files."""
 
     @property
     def draws(self) -> int:

@@ -3,16 +3,17 @@
 import polars as pl
 
 from limen.core.errors import LimenError
-from limen.table.draws import KEY, LABEL_PREFIX
+from limen.table.draws import DIRECTION, KEY, LABEL_PREFIX
 from limen.table.export import QUOTED, unquoted
 
 LINE = "line"
 """The column that holds each row's line in its file, or its position where there are no lines."""
 _ABSENT = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
-_WORDS = {
-    **dict.fromkeys(("true", "pass", "passed", "yes", "correct"), "1"),
-    **dict.fromkeys(("false", "fail", "failed", "no", "incorrect"), "0"),
+_OUTCOMES = {
+    **dict.fromkeys(("pass", "passed", "correct"), "1"),
+    **dict.fromkeys(("fail", "failed", "incorrect"), "0"),
 }
+_WORDS = {**_OUTCOMES, "true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def typed(cells: pl.DataFrame, path: str | None) -> pl.DataFrame:
@@ -29,8 +30,14 @@ def typed(cells: pl.DataFrame, path: str | None) -> pl.DataFrame:
     for key in (key for key in KEY if key in roles and rows[key].has_nulls()):
         line = rows.filter(pl.col(key).is_null())[LINE][0]
         raise LimenError(f"{key} is empty", "Fill it in, or remove the row.", path, line)
-    numeric = (role for role in ("verdict", "score") if role in roles)
+    numeric = (role for role in ("verdict", "score", DIRECTION) if role in roles)
     return rows.with_columns(_numbers(rows, role, path) for role in numeric)
+
+
+def spelled_as_verdicts(scores: pl.Series) -> bool:
+    """Under any header, `pass` is good: a column `toxicity` may hold a test's outcome."""
+    first = scores.head(100).drop_nulls().to_list()[:1]
+    return any(str(value).strip().lower() in _OUTCOMES for value in first)
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
@@ -73,11 +80,14 @@ def _numbers(rows: pl.DataFrame, role: str, path: str | None) -> pl.Series:
     if role == "score":
         _refuse(rows, role, unreadable | values.is_infinite(), "is not a finite number", None, path)
         return values
+    graded = (values != 0) & (values != 1)
+    if role == DIRECTION:
+        _refuse(rows, role, unreadable | graded, "is neither true nor false", None, path)
+        return values.cast(pl.Boolean)
     remedy = (
         "Write 1, 0, true, false, pass or fail, or nothing for an errored draw. "
         "For graded values use --column score=NAME, with --pass-if to make verdicts of them."
     )
-    graded = (values != 0) & (values != 1)
     _refuse(rows, role, unreadable | graded, "is neither a pass nor a fail", remedy, path)
     return values.cast(pl.Int8)
 

@@ -23,10 +23,10 @@ class Header:
     names: list[str]
 
 
-def find_header(source: Source, options: ReadOptions) -> Header:
+def find_header(head: bytes, options: ReadOptions) -> Header:
     """The line near the top, and the separator, that give the most known columns."""
     best, most = Header(1, ",", []), (0, 0)
-    lines = source.head.split(b"\n" if b"\n" in source.head else b"\r", _TITLE_LINES)
+    lines = head.split(b"\n" if b"\n" in head else b"\r", _TITLE_LINES)
     for number, raw in enumerate(lines[:_TITLE_LINES], 1):
         line = raw.decode(errors="replace")
         for separator in [mark for mark in _SEPARATORS if mark in line] or ",":

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from limen.core.errors import LimenError
 from limen.readers import cores, registry, remote
 from limen.readers.base import Reading, ReadOptions
-from limen.readers.decoding import decode, too_deep
-from limen.readers.source import HEAD_BYTES, Source
+from limen.readers.decoding import too_deep
+from limen.readers.passed_over import dangling, passed_over
+from limen.readers.source import Source
 
 Progress = Callable[[int, int], None]
 """Told the bytes read so far, and the total."""
@@ -92,9 +92,11 @@ def _read_fetched(source: Source, options: ReadOptions) -> FileReading:
 
 def _read_one(source: Source, options: ReadOptions) -> FileReading:
     path = remote.shown(source.path)
+    if source.dangling:
+        return FileReading(path, dangling(source))
     name = _format_of(source, options)
     if name is None:
-        return FileReading(path, _passed_over(source, options))
+        return FileReading(path, passed_over(source, options))
     with ExitStack() as stack:
         if source.size > cores.LARGE_BYTES:  # hashing needs no GIL, so a second core can do it
             from concurrent.futures import ThreadPoolExecutor
@@ -106,22 +108,6 @@ def _read_one(source: Source, options: ReadOptions) -> FileReading:
             raise too_deep(source) from error
     reading = replace(reading, companions=tuple(map(remote.shown, reading.companions)))
     return FileReading(path, reading, name, source.sha256())
-
-
-def _passed_over(source: Source, options: ReadOptions) -> Reading:
-    """A log cut short near its start no longer shows its format, so broken JSON is pointed out."""
-    if options.format:
-        return Reading(empty_because=f"it is not a file of format {options.format}")
-    kind = source.suffix
-    if kind in (".json", ".jsonl") and len(source.head) < HEAD_BYTES:
-        try:
-            decode(source.head if kind == ".json" else source.head.split(b"\n")[0], object, source)
-        except LimenError:
-            warning = f"{source.shown} is empty or damaged. If it was a log, its draws are lost."
-            return Reading(empty_because="it is not valid JSON", warnings=(warning,))
-    if kind in (".csv", ".tsv", ".parquet"):
-        return Reading(empty_because="it lacks a long table's columns; name it to see which")
-    return Reading(empty_because="it is not a known log or table")
 
 
 def _format_of(source: Source, options: ReadOptions) -> str | None:

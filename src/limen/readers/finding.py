@@ -1,11 +1,11 @@
 """From the paths and URLs that were given to the files to read."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from limen.core.errors import LimenError
+from limen.core.text import natural_order
 from limen.readers import remote
 from limen.readers.source import Source
 
@@ -18,7 +18,7 @@ def find_sources(places: list[str]) -> list[Source]:
         # Links are not followed: a reader may need the files beside the link.
         place = source.path if remote.is_url(source.path) else os.path.abspath(source.path)  # noqa: PTH100
         unique.setdefault(place, source)
-    return [unique[place] for place in sorted(unique, key=_natural_order)]
+    return [unique[place] for place in sorted(unique, key=natural_order)]
 
 
 def _at(place: str) -> list[Source]:
@@ -27,7 +27,7 @@ def _at(place: str) -> list[Source]:
         return [Source(url, size, url == place) for url, size in remote.files_under(place)]
     path = Path(place)
     if path.is_file():
-        return [Source(place, path.stat().st_size)]
+        return [Source(str(path), path.stat().st_size)]
     if path.is_dir():
         return list(_files_under(path, set()))
     if path.exists():
@@ -46,8 +46,5 @@ def _files_under(folder: Path, visited: set[Path]) -> Iterator[Source]:
             yield from _files_under(Path(entry), visited)
         elif entry.is_file():
             yield Source(str(folder / entry.name), entry.stat().st_size, named=False)
-
-
-def _natural_order(text: str) -> tuple[list[str], str]:
-    """A sort key that puts run2 before run10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text
+        elif entry.is_symlink():
+            yield Source(str(folder / entry.name), named=False, dangling=True)

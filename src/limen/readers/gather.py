@@ -1,6 +1,6 @@
 """Many files' readings, made one table of draws with an account of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from os.path import normpath
 
@@ -8,20 +8,24 @@ import polars as pl
 
 from limen.core import limits
 from limen.core.errors import LimenError
+from limen.core.paths import shortener
 from limen.core.text import plural
-from limen.document.account import Account, DroppedDraws, Grading, SkippedFile, UsedFile
+from limen.document.account import Account, DroppedDraws, Grading, SkippedFile, UnreadFile, UsedFile
+from limen.document.measure import Measure
 from limen.readers.base import ReadOptions
 from limen.readers.files import FileReading
 from limen.readers.registry import TABLE
 from limen.table.checks import Part, lookalike_names, refuse_duplicates, with_shared_values
 from limen.table.draws import KEY, Draws, canonical_frame
+from limen.table.measures import task_measures
 from limen.table.runs import Run, few
 from limen.table.verdicts import PassRule, scores_as_verdicts, with_verdicts
 
 ERRORED = "errored or unscored: missing, not failed"
 
 
-def gather(files: Sequence[FileReading], options: ReadOptions) -> Draws:
+def gather(files: Sequence[FileReading], options: ReadOptions, inputs: Sequence[str]) -> Draws:
+    """`inputs` are the places under which the files were found."""
     used, skipped, warnings = _sort_out(files)
     count = sum(f.reading.draws for f in used)
     limits.check_limit("rows", count, limits.ROWS, "Report on fewer tasks at once.")
@@ -31,7 +35,7 @@ def gather(files: Sequence[FileReading], options: ReadOptions) -> Draws:
         [run for f in used for run in f.reading.runs if run.rows.height], options.model_name
     )
     warnings += _check_metric(options.metric, used, runs)
-    of_runs, metrics = Account(), {}
+    of_runs, metrics = Account(), []
     if runs:
         from limen.table.integrity import settle
 
@@ -45,7 +49,12 @@ def gather(files: Sequence[FileReading], options: ReadOptions) -> Draws:
     frame = canonical_frame(rows)
     refuse_duplicates(frame, parts)
     warnings += lookalike_names(frame)
-    errored, graded = _without_verdicts(frame, options)
+    said = [*metrics, *(metric for f in used for metric in f.reading.metrics)]
+    measures, overridden = task_measures(frame, said, options.higher_is_better, rule)
+    judged = measures if options.require_scores else {}
+    errored, graded = _errored(frame, judged), _graded_notes(judged)
+    unread = _unread(files, frame, options, inputs)
+    lost = (f"{one.file} looks like results, but gave none: {one.reason}." for one in unread)
     notes = (*of_runs.notes, *(note for f in used for note in f.reading.notes), *graded)
     account = Account(
         used=tuple(UsedFile(f.path, f.sha256, f.format or "", f.reading.draws) for f in used),
@@ -53,9 +62,13 @@ def gather(files: Sequence[FileReading], options: ReadOptions) -> Draws:
         dropped=(*of_runs.dropped, *errored),
         headline_gaps=of_runs.headline_gaps,
         notes=tuple(dict.fromkeys(notes)),
-        warnings=tuple(dict.fromkeys((*warnings, *of_runs.warnings))),
+        warnings=tuple(dict.fromkeys((*lost, *warnings, *overridden, *of_runs.warnings))),
+        unread=unread,
+        inputs=tuple(inputs),
     )
-    return Draws(with_shared_values(frame), account, Grading(metrics, str(rule) if rule else None))
+    names = dict(sorted((metric.task, metric.name) for metric in metrics))
+    grading = Grading(names, str(rule) if rule else None, measures)
+    return Draws(with_shared_values(frame), account, grading)
 
 
 def _sort_out(
@@ -83,6 +96,21 @@ def _sort_out(
     if not used:
         raise _nothing_read(skipped)
     return used, skipped, warnings
+
+
+def _unread(
+    files: Sequence[FileReading], frame: pl.DataFrame, options: ReadOptions, inputs: Sequence[str]
+) -> tuple[UnreadFile, ...]:
+    if all(f.reading.draws for f in files):
+        return ()
+    from limen.readers.unread import unread_files
+
+    found = list(unread_files(files, set(frame["model"].unique())))
+    short = shortener(inputs if found else ())
+    return tuple(
+        UnreadFile(short(one.file), one.reason, None if options.model_name else one.model, one.task)
+        for one in found
+    )
 
 
 def _nothing_read(skipped: list[SkippedFile]) -> LimenError:
@@ -141,23 +169,20 @@ def _numbered(parts: list[Part]) -> list[Part]:
     return parts
 
 
-def _without_verdicts(
-    frame: pl.DataFrame, options: ReadOptions
-) -> tuple[list[DroppedDraws], list[str]]:
-    """The errored draws, and a note on the tasks that are graded."""
-    if not options.require_scores or not frame["verdict"].has_nulls():
-        return [], []
-    score = pl.col("score") if "score" in frame else pl.col("verdict")
-    systems = frame.group_by("model", "task").agg(
-        pl.len(), verdicts=pl.col("verdict").count(), scores=score.count()
-    )
-    graded = (pl.col("verdicts").sum().over("task") == 0) & (
-        pl.col("scores").sum().over("task") > 0
-    )
-    systems = systems.with_columns(graded=graded).sort("model", "task")
-    missing = pl.col("len") - pl.when("graded").then("scores").otherwise("verdicts")
-    errored = systems.select("model", "task", missing).filter(pl.col("len") > 0)
-    tasks = systems.filter("graded")["task"].unique().sort().to_list()
-    listed = few(tasks, "task")
-    note = f"The scores of {listed} are graded. --pass-if 'score>=0.5' would make verdicts of them."
-    return [DroppedDraws(m, t, n, ERRORED) for m, t, n in errored.rows()], [note] if tasks else []
+def _errored(frame: pl.DataFrame, measures: Mapping[str, Measure]) -> list[DroppedDraws]:
+    if not measures or not frame["verdict"].has_nulls():
+        return []
+    lacking = pl.col("verdict").is_null()
+    if graded := [task for task, measure in measures.items() if measure.graded]:
+        lacking &= ~pl.col("task").is_in(graded) | pl.col("score").is_null()
+    counts = frame.group_by("model", "task").agg(lacking.sum()).sort("model", "task")
+    return [DroppedDraws(model, task, n, ERRORED) for model, task, n in counts.rows() if n]
+
+
+def _graded_notes(measures: Mapping[str, Measure]) -> Iterator[str]:
+    for higher, rule in ((True, "score>=0.5"), (False, "score<=0.5")):
+        if tasks := [t for t, m in measures.items() if m.graded and m.higher_is_better == higher]:
+            yield (
+                f"The scores of {few(tasks, 'task')} are graded. "
+                f"--pass-if '{rule}' would make verdicts of them."
+            )

@@ -9,12 +9,14 @@ from limen.core import limits
 from limen.core.errors import LimenError
 from limen.readers import delimited
 from limen.readers.base import Reading, ReadOptions
-from limen.readers.cells import LINE, typed
+from limen.readers.cells import LINE, spelled_as_verdicts, typed
 from limen.readers.decoding import as_text, decode_block, decode_file
 from limen.readers.parquet import is_parquet, parquet_schema, read_parquet
-from limen.readers.roles import assign_roles, looks_like_draws, match_roles
+from limen.readers.roles import assign_roles, looks_like_draws, match_roles, plain
 from limen.readers.source import Source
+from limen.table.draws import DIRECTION
 from limen.table.instants import instants
+from limen.table.measures import Metric
 from limen.table.runs import ONE_TASK
 
 Record = dict[str, Any]
@@ -25,7 +27,7 @@ def recognises(source: Source, options: ReadOptions) -> bool:
         return looks_like_draws(parquet_schema(source), options)
     if _is_json(source):
         return looks_like_draws(source.first_keys, options)
-    return looks_like_draws(delimited.find_header(source, options).names, options)
+    return looks_like_draws(delimited.find_header(source.head, options).names, options)
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
@@ -39,7 +41,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     elif _is_json(source):
         names, parts = source.first_keys, _json_cells(source, options)
     else:
-        header = delimited.find_header(source, options)
+        header = delimited.find_header(source.head, options)
         names, parts = header.names, delimited.read_cells(source, header, options)
     return _reading(parts, names, options, source.shown)
 
@@ -77,13 +79,14 @@ def _slices(frame: pl.DataFrame, roles: dict[str, str]) -> Iterator[pl.DataFrame
 def _reading(
     parts: Iterable[pl.DataFrame], names: list[str], options: ReadOptions, path: str | None
 ) -> Reading:
-    blocks, count = [], 0
+    blocks, count, outcomes = [], 0, False
     for cells in parts:
         count += cells.height
         limits.check_limit("rows", count, limits.ROWS, "Report on fewer tasks at once.", path)
         if options.model_name and "model" in cells and cells["model"].is_null().all():
             cells = cells.drop("model")
         blocks.append(typed(cells, path))
+        outcomes |= "score" in cells and spelled_as_verdicts(cells["score"])
     if not blocks:
         return Reading(empty_because="it has no rows")
     rows = pl.concat(blocks, how="diagonal", rechunk=False)
@@ -96,7 +99,29 @@ def _reading(
         rows = rows.with_columns(task=pl.lit(ONE_TASK, pl.Categorical))
     if "collected_at" in rows.columns:
         rows = rows.with_columns(instant=instants(rows["collected_at"], rows[LINE], path))
-    return Reading(rows.drop(LINE), notes=_notes(absent, names, options), columns=tuple(names))
+    return Reading(
+        rows.drop(LINE, DIRECTION, strict=False),
+        columns=tuple(names),
+        metrics=() if outcomes else tuple(_metrics(rows, names, options)),
+        notes=_notes(absent, names, options),
+    )
+
+
+def _metrics(rows: pl.DataFrame, names: list[str], options: ReadOptions) -> Iterator[Metric]:
+    """Of each task that is judged by its scores, or that states its direction."""
+    if "score" not in rows and DIRECTION not in rows:
+        return
+    header = match_roles(names, options).get("score", ["score"])[0].strip()
+    name = plain(header) if plain(header) == "score" else header
+    verdict, score, direction = (
+        pl.col(role) if role in rows else pl.lit(None, pl.Boolean).alias(role)
+        for role in ("verdict", "score", DIRECTION)
+    )
+    tasks = rows.group_by("task").agg(verdict.count(), score.count(), direction.unique().implode())
+    for task, verdicts, scores, stated in tasks.rows():
+        if scores and (options.pass_if or not verdicts):
+            yield Metric(task, name, None, header == options.metric)
+        yield from (Metric(task, name, higher) for higher in stated if higher is not None)
 
 
 def _notes(absent: list[str], names: list[str], options: ReadOptions) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from limen.core.errors import LimenError
 from limen.readers.base import ReadOptions
-from limen.table.draws import KEY, LABEL_PREFIX, OPTIONAL
+from limen.table.draws import DIRECTION, KEY, LABEL_PREFIX, OPTIONAL
 from limen.table.export import QUOTED
 
-ROLES = (*KEY, "verdict", *(name for name in OPTIONAL if name != "instant"))
-_OFTEN_CALLED = {
+ROLES = (*KEY, "verdict", *(name for name in OPTIONAL if name != "instant"), DIRECTION)
+OFTEN_CALLED = {
     "model": ("model_id", "model_name", "system", "agent", "provider", "llm"),
     "item_id": ("id", "item", "sample_id", "question_id", "instance_id", "doc_id", "task_id"),
     "verdict": ("correct", "is_correct", "passed", "pass", "success", "resolved", "acc", "result"),
@@ -94,5 +94,5 @@ def _missing(roles: set[str], options: ReadOptions) -> list[str]:
 
 
 def _suggestion(role: str, names: list[str]) -> str:
-    likely = (name for alias in _OFTEN_CALLED[role] for name in names if plain(name) == alias)
+    likely = (name for alias in OFTEN_CALLED[role] for name in names if plain(name) == alias)
     return shlex.quote(f"{role}={next(likely, 'NAME')}")

@@ -33,6 +33,18 @@ def _after_last_line(data: bytes) -> int:
     return data.rfind(b"\n") + 1
 
 
+def keys_at(data: bytes, at: int) -> list[str]:
+    """The keys of the JSON object whose brace is just before `at`, as far as `data` goes."""
+    keys, depth = [], 1
+    while depth and (found := (_NEXT_BRACE if depth > 1 else _NEXT_KEY).match(data, at)):
+        at = found.end()
+        if found["brace"]:
+            depth += 1 if found["brace"] == b"{" else -1
+        else:
+            keys.append(found["key"][1:-1].decode(errors="replace"))
+    return keys
+
+
 @dataclass(frozen=True)
 class Source:
     """One file. Gzip is recognised by content and undone on the way."""
@@ -45,6 +57,8 @@ class Source:
     """Where a remote file's bytes lie while it is being read."""
     advance: Callable[[int], None] | None = None
     """Told how many stored bytes have been read so far."""
+    dangling: bool = False
+    """It is a link to nothing."""
     _hash: list[str] = field(default_factory=list, init=False, compare=False)
 
     @property
@@ -125,14 +139,7 @@ class Source:
     def first_keys(self) -> list[str]:
         """The keys of the first JSON object, even if the head cuts it short."""
         start = re.match(rb"\s*(\[\s*)?\{", self.head)
-        keys, depth, at = [], int(start is not None), start.end() if start else 0
-        while depth and (found := (_NEXT_BRACE if depth > 1 else _NEXT_KEY).match(self.head, at)):
-            at = found.end()
-            if found["brace"]:
-                depth += 1 if found["brace"] == b"{" else -1
-            else:
-                keys.append(found["key"][1:-1].decode(errors="replace"))
-        return keys
+        return keys_at(self.head, start.end()) if start else []
 
     def chunks(self) -> Iterator[bytes]:
         with self.stored() as handle:

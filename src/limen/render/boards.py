@@ -10,6 +10,7 @@ from limen.core.text import plural
 from limen.document import phrases
 from limen.document.claim import Claim, Standing
 from limen.document.flakiness import FlakyItem
+from limen.document.measure import Measure
 from limen.document.pairs import Pair, pairs_of
 from limen.document.report import ModelRuling, PairRuling, ReportDocument, TaskRuling
 from limen.render.marks import name, names
@@ -36,8 +37,13 @@ class Gap(NamedTuple):
         return BLOCKED if self.changed else self.claim.verdict
 
     @property
-    def _parts(self) -> tuple[str, str, Claim, bool]:
-        return name(self.pair.model_a), name(self.pair.model_b), self.claim, self.pair.graded
+    def to_advantage(self) -> int:
+        """A less B, times this, is the leader's advantage."""
+        return self.way * self.pair.measure.sign
+
+    @property
+    def _parts(self) -> tuple[str, str, Claim, Measure]:
+        return name(self.pair.model_a), name(self.pair.model_b), self.claim, self.pair.measure
 
     @property
     def lead(self) -> str:
@@ -58,8 +64,17 @@ class Gap(NamedTuple):
         return None if self.changed else phrases.next_step(*self._parts)
 
     @property
+    def lately(self) -> str | None:
+        if self.claim.latest is None:
+            return None
+        a, b, _, measure = self._parts
+        return f"On the latest runs alone, {phrases.finding(a, b, self.claim.latest, measure)}."
+
+    @property
     def told(self) -> str:
-        return " ".join(filter(None, (f"{self.finding}; {self.meaning}.", self.advice)))
+        return " ".join(
+            filter(None, (f"{self.finding}; {self.meaning}.", self.lately, self.advice))
+        )
 
 
 class Board:
@@ -67,14 +82,14 @@ class Board:
         self,
         title: str,
         standings: Sequence[Standing],
-        graded: bool,
+        measure: Measure,
         gaps: Sequence[Gap],
         models: Sequence[ModelRuling] = (),
         flaky_items: Sequence[FlakyItem] = (),
         ruling: TaskRuling | None = None,
         tasks: Sequence[str] = (),
     ) -> None:
-        self.title, self.standings, self.graded = title, standings, graded
+        self.title, self.standings, self.measure = title, standings, measure
         self.flaky_items, self.ruling = flaky_items, ruling
         self.tasks = tasks
         """A group's tasks; empty for a task."""
@@ -93,7 +108,11 @@ class Board:
         parts = [f"a group of {plural(len(self.tasks), 'task')}"] * bool(self.tasks)
         parts.append(_span([row.n_items for row in self.standings], "item"))
         parts.append(_span([row.n_runs for row in self.standings], "run"))
-        return ", ".join(parts + ["graded scores"] * self.graded)
+        if self.measure.graded:
+            parts.append("graded scores")
+        if self.measure.graded or not self.measure.higher_is_better:
+            parts.append(phrases.direction(self.measure))
+        return ", ".join(parts)
 
     def telling(self, most: int) -> list[Gap]:
         """The pairs that matter: the top two, then what is missing, then neighbours in doubt."""
@@ -125,8 +144,8 @@ class Board:
         if not self.run_ranges:
             return None
         least, most = min(self.run_ranges.values()), max(self.run_ranges.values())
-        start = f"{phrases.amount(least, self.graded)} to " * (least != most)
-        spread = start + phrases.size(most, self.graded)
+        start = f"{phrases.amount(least, self.measure)} to " * (least != most)
+        spread = start + phrases.size(most, self.measure)
         return f"A model's single runs range over {spread}, worst to best."
 
     def pair_rulings(self, most: int) -> list[PairRuling]:
@@ -139,15 +158,14 @@ def boards_of(report: ReportDocument) -> list[Board]:
     gaps: dict[str, list[Gap]] = defaultdict(list)
     for pair in pairs_of(report):
         if claim := pair.claim:
-            way = phrases.way_of(claim)
+            way = phrases.way_of(claim, pair.measure)
             ahead, behind = (pair.model_a, pair.model_b)[::way]
             keys = (one.scope_key for one in pair.models if changed and one.scope_key in changed)
             who = tuple(dict.fromkeys(key.model for key in keys))
             gaps[pair.task].append(Gap(pair, claim, way, ahead, behind, who))
-    graded = {one.scope_key.task for one in report.rulings.task if one.graded}
-    graded |= {one.task for one in report.rulings.solo if one.graded}
+    measures = report.grading.measures
     groups = [
-        Board(g.group, g.leaderboard, bool(graded & set(g.tasks)), gaps[g.group], tasks=g.tasks)
+        Board(g.group, g.leaderboard, measures[g.group], gaps[g.group], tasks=g.tasks)
         for g in report.rulings.group
     ]
     return groups + sorted(_tasks(report, gaps), key=lambda board: board.title)
@@ -155,16 +173,17 @@ def boards_of(report: ReportDocument) -> list[Board]:
 
 def _tasks(report: ReportDocument, gaps: dict[str, list[Gap]]) -> Iterator[Board]:
     models: dict[str, list[ModelRuling]] = defaultdict(list)
+    measures = report.grading.measures
     for model in report.rulings.mt:
         models[model.scope_key.task].append(model)
     for one in report.rulings.task:
         task = one.scope_key.task
         yield Board(
-            task, one.leaderboard, one.graded, gaps[task], models[task], one.flaky_items, one
+            task, one.leaderboard, measures[task], gaps[task], models[task], one.flaky_items, one
         )
     for solo in report.rulings.solo:
         yield Board(
-            solo.task, [solo.standing], solo.graded, (), models[solo.task], solo.flaky_items
+            solo.task, [solo.standing], measures[solo.task], (), models[solo.task], solo.flaky_items
         )
 
 
@@ -181,6 +200,7 @@ def by_urgency(boards: Sequence[Board]) -> list[Board]:
             not board.tasks,
             not any(map(has_changed, board.models)),
             not board.tally["INCOMPLETE"],
+            not any(row.latest for row in board.standings),
             all(one.drift.state != "FAIL" for one in board.models),
             not board.gaps,
         ),

@@ -9,6 +9,7 @@ from limen.core.text import plural
 from limen.document import phrases
 from limen.document.account import Account
 from limen.document.claim import ALPHA
+from limen.document.measure import Measure
 from limen.document.report import ModelRuling
 from limen.document.run_identity import RunIdentity
 from limen.render.boards import Board
@@ -17,6 +18,7 @@ from limen.render.marks import listed, name, names
 BLOCKING = ("SUBSTITUTED", "NEW VERSION")
 _ORDER = (
     *BLOCKING,
+    "LATEST RUNS",
     "DRIFT",
     "WARNING",
     "SAME OUTPUTS",
@@ -47,14 +49,16 @@ def findings_of(boards: Sequence[Board], account: Account) -> list[Finding]:
     found = [Finding("WARNING", warning) for warning in account.warnings]
     for board in tasks:
         where = f"{name(board.title)}: " * (len(tasks) > 1)
-        own = [one for model in board.models for one in _of_model(model, board.graded)]
+        own = [one for model in board.models for one in _of_model(model, board.measure)]
+        own += _shifts(board)
         own += (*_twins(board), *_contradictions(board), *_missing(board))
         found += (Finding(label, where + text) for label, text in own)
+    found += _tasks_lacking(tasks)
     if doubtful := _drift_within_chance([one for board in tasks for one in board.models]):
         found = [one for one in found if one.label != "DRIFT"] + [doubtful]
-    graded = {board.title for board in tasks if board.graded}
+    measures = {board.title: board.measure for board in tasks}
     for gap in account.headline_gaps:
-        ours, theirs = (phrases.amount(x, gap.task in graded) for x in (gap.ours, gap.harness))
+        ours, theirs = (phrases.amount(x, measures[gap.task]) for x in (gap.ours, gap.harness))
         where = f" on {name(gap.task)}" * (len(tasks) > 1)
         text = f"{name(gap.model)} scores {ours}{where} here and {theirs} in its harness"
         found.append(Finding("HARNESS", f"{text}: {gap.reason}."))
@@ -67,7 +71,7 @@ def findings_left_out(rest: Sequence[Finding]) -> str:
     return f"{plural(len(rest), 'more finding')} ({kinds})"
 
 
-def _of_model(model: ModelRuling, graded: bool) -> Iterator[Finding]:
+def _of_model(model: ModelRuling, measure: Measure) -> Iterator[Finding]:
     who, checks = name(model.scope_key.model), model.drift.subchecks
     if model.identity and model.identity.verdict == "SUBSTITUTED":
         yield Finding("SUBSTITUTED", _substituted(who, model.identity))
@@ -76,15 +80,28 @@ def _of_model(model: ModelRuling, graded: bool) -> Iterator[Finding]:
         yield Finding("NEW VERSION", f"{who} was served as {served}.")
     scores = model.drift.score_by_rank or [r.score for r in model.runs if r.score is not None]
     if checks.score_trend.state == "FAIL":
-        first, last = (phrases.amount(scores[end], graded) for end in (0, -1))
+        first, last = (phrases.amount(scores[end], measure) for end in (0, -1))
         p = phrases.p_value(checks.score_trend.p_value or 0)
         text = f"{who} moved with time, from {first} in its first run to {last} in its last"
         yield Finding("DRIFT", f"{text} ({p}).")
     elif checks.run_effect.state == "FAIL":
-        least, most = (phrases.amount(end(scores), graded) for end in (min, max))
+        least, most = (phrases.amount(end(scores), measure) for end in (min, max))
         p = phrases.p_value(checks.run_effect.p_value or 0)
         text = f"{who} scored from {least} to {most} in single runs"
         yield Finding("DRIFT", f"{text}, further apart than chance allows ({p}).")
+
+
+def _shifts(board: Board) -> Iterator[Finding]:
+    for row in board.standings:
+        if row.latest:
+            told = phrases.shift(name(row.model), row.latest, board.measure)
+            yield Finding("LATEST RUNS", f"{told}.")
+
+
+def _tasks_lacking(tasks: Sequence[Board]) -> Iterator[Finding]:
+    for model in sorted({model for board in tasks for model in board.place}):
+        if lacking := sorted(board.title for board in tasks if model not in board.place):
+            yield Finding("MISSING", f"{name(model)} has no results on {names(lacking, 3)}.")
 
 
 def _drift_within_chance(models: Sequence[ModelRuling]) -> Finding | None:

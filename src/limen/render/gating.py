@@ -37,8 +37,11 @@ def cases_of(result: GateResult) -> list[Case]:
         )
         for one in result.pair_verdicts
     ]
-    numbered = enumerate(result.unmatched, 1)
-    return cases + [Case("limen", f"selection {n}", "UNEVALUABLE", [told]) for n, told in numbered]
+    return cases + [
+        Case("limen", f"{kind} {number}", "UNEVALUABLE", [told])
+        for kind, messages in (("selection", result.unmatched), ("absent", result.absent))
+        for number, told in enumerate(messages, 1)
+    ]
 
 
 def refusal(reason: str) -> list[Case]:

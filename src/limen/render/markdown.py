@@ -43,7 +43,7 @@ def _blocks(overview: Overview) -> Iterator[str]:
     limits = (f"`{one.code}` {inline(one.text)}" for one in overview.report.scope.does_not_show)
     yield folded("What this report does not show", [bullets(limits)])
     for board in detailed:
-        pairs = pair_tables(board.pair_rulings(_DETAILED_PAIRS), board.graded)[:3]
+        pairs = pair_tables(board.pair_rulings(_DETAILED_PAIRS), board.measure)[:3]
         parts = [part for one in (*model_tables(board)[:2], *pairs) for part in _titled(one, board)]
         yield folded("Details", [*parts, _more(len(board.gaps) - _DETAILED_PAIRS, "pair")])
     for board in detailed:

@@ -8,6 +8,7 @@ from limen.core.version import VERSION
 from limen.document import phrases
 from limen.document.account import Account
 from limen.document.claim import Standing
+from limen.document.measure import Measure
 from limen.document.report import ReportDocument
 from limen.render.boards import BLOCKED, STATUSES, Board, Gap, boards_of, by_urgency
 from limen.render.findings import BLOCKING, findings_of, guards_of
@@ -52,13 +53,13 @@ class Overview:
         self.read = what_was_read(report, account)
         self.remarks = remarks(report, account)
         self._changed = any(one.label in BLOCKING for one in self.findings)
-        self._drifted = any(one.label == "DRIFT" for one in self.findings)
+        self._drifted = any(one.label in ("DRIFT", "LATEST RUNS") for one in self.findings)
 
     @property
     def answer(self) -> str:
         first = self.boards[0]
         if len(self.boards) == 1 and not first.gaps:
-            told = f"{standing_told(first.standings[0], first.graded)}."
+            told = f"{standing_told(first.standings[0], first.measure)}."
         else:
             told = verdict_told(self.tasks)
         groups = [board for board in self.boards if board.tasks and board.gaps]
@@ -78,6 +79,10 @@ class Overview:
             return "Find out why the runs moved, and repeat them, before quoting a score."
         if not self.tally:
             return "Add a second model's logs to compare the two."
+        if self.report.unread:
+            return "Mend the files that gave no results, or move them out of the input."
+        if any(len(board.standings) < len(self.report.n.models) for board in self.tasks):
+            return "Run every model on every task, or choose the gate's tasks with --task."
         if self.tally["RESOLVED"] < self.tally.total():
             return f"Plan for the gap that you care about: {name(f'limen plan {report}')}"
         if any(gap.claim.p_these_items is None for board in self.tasks for gap in board.gaps):
@@ -95,7 +100,7 @@ class Overview:
             size += f"{runs[0]:,} and " * (len(runs) > 1) + plural(runs[-1], "run")
             told = f"{gap.finding}; {gap.meaning}"
         else:
-            size, told = board.size, standing_told(board.standings[0], board.graded)
+            size, told = board.size, standing_told(board.standings[0], board.measure)
         return plain(f"On {name(board.title)} ({size}), {told} [{self._signature(board, gap)}].")
 
     def _signature(self, board: Board, gap: Gap | None) -> str:
@@ -107,6 +112,7 @@ class Overview:
             "spec": report.spec_version,
             "verdict": gap.status if gap else None,
             "metric": metric and name(metric),
+            "better": None if board.measure.higher_is_better else "lower",
             "pass-if": report.grading.pass_if,
             "errors": options.errors,
             "items": "shared" if options.shared_items else "all",
@@ -140,11 +146,11 @@ def _lowered(sentence: str) -> str:
     return sentence[0].lower() + sentence[1:]
 
 
-def standing_told(row: Standing, graded: bool) -> str:
+def standing_told(row: Standing, measure: Measure) -> str:
     if row.score is None:
         return f"{name(row.model)} has no scored draw"
-    interval = f" (95% interval {phrases.ends(row.ci95, graded)})" if row.ci95 else ""
-    score = phrases.amount(row.score, graded) + "%" * (not graded)
+    interval = f" (95% interval {phrases.ends(row.ci95, measure)})" if row.ci95 else ""
+    score = phrases.amount(row.score, measure) + "%" * (not measure.graded)
     return f"{name(row.model)} scores {score}{interval}"
 
 

@@ -20,7 +20,7 @@ def _lines(one: PairPlan) -> Iterator[str]:
     runs = plural(round(min(claim.runs_a, claim.runs_b)), "run")
     yield (
         f"  {plural(claim.n_items, 'item')} and {runs} resolve a true gap of "
-        f"{phrases.size(plan.gap, one.graded)} {plan.power_now:.0%} of the time."
+        f"{phrases.size(plan.gap, one.measure)} {plan.power_now:.0%} of the time."
     )
     if plan.cheapest and not plan.cheapest.extra_draws:
         yield "  That is enough."

@@ -4,12 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from limen.core.text import plural
+from limen.document import phrases
 from limen.document.account import Account
+from limen.document.measure import Basis
 from limen.document.report import ReportDocument
 from limen.render.marks import listed, name, names
 
 _DESCRIBES = "it describes "
 _REASONS_TOLD = 3
+_BASES: dict[Basis, str] = {
+    "verdict": "",
+    "declared": ", as declared",
+    "log": ", as the input records",
+    "name": ", going by the name",
+    "assumed": " (assumed; if not, say --lower-is-better)",
+}
 
 
 def what_was_read(report: ReportDocument, account: Account) -> str:
@@ -19,7 +28,17 @@ def what_was_read(report: ReportDocument, account: Account) -> str:
     if account.used:
         formats = listed(sorted({one.format for one in account.used}))
         text += f" from {plural(len(account.used), 'file')} ({formats})"
-    return f"{text}."
+    return " ".join((f"{text}.", *_directions(report)))
+
+
+def _directions(report: ReportDocument) -> Iterator[str]:
+    """Of every metric but a plain pass rate."""
+    metrics: dict[tuple[str, Basis], dict[str, None]] = defaultdict(dict)
+    for measure in (report.grading.measures[task] for task in report.n.tasks):
+        if measure.graded or not measure.higher_is_better:
+            metrics[phrases.direction(measure), measure.basis][measure.name] = None
+    for (way, basis), own in metrics.items():
+        yield f"For {names(list(own), len(own))}, {way}{_BASES[basis]}."
 
 
 def remarks(report: ReportDocument, account: Account) -> list[str]:

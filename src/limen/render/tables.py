@@ -6,6 +6,7 @@ from typing import NamedTuple
 from limen.document import phrases
 from limen.document.base import Counted, Section
 from limen.document.claim import RankRange
+from limen.document.measure import PASS_RATE, Measure
 from limen.render.boards import Board
 from limen.render.marks import name
 
@@ -30,11 +31,11 @@ class Table(NamedTuple):
 
 
 def points(value: float | None, signed: bool = False) -> str:
-    return NONE if value is None else phrases.amount(value, False, signed)
+    return NONE if value is None else phrases.amount(value, PASS_RATE, signed)
 
 
-def score(value: float | None, graded: bool) -> str:
-    return NONE if value is None else phrases.amount(value, graded)
+def score(value: float | None, measure: Measure) -> str:
+    return NONE if value is None else phrases.amount(value, measure)
 
 
 def figure(value: float | None, places: int = 3) -> str:
@@ -67,16 +68,16 @@ def rank(allowed: RankRange) -> str:
 
 def leaderboard(board: Board, most: int) -> Table:
     """The model comes last, where a long name disturbs nothing."""
-    graded, ranges = board.graded, board.run_ranges
+    measure, ranges = board.measure, board.run_ranges
     head = ("rank", "score", "95% CI", *["range"] * bool(ranges), "model")
     rows = [
         (
             rank(row.rank),
-            score(row.score, graded),
-            phrases.ends(row.ci95, graded).replace(" to ", " to " if graded else "-")
+            score(row.score, measure),
+            phrases.ends(row.ci95, measure).replace(" to ", " to " if measure.graded else "-")
             if row.ci95
             else NONE,
-            *[score(ranges.get(row.model), graded)] * bool(ranges),
+            *[score(ranges.get(row.model), measure)] * bool(ranges),
             name(row.model),
         )
         for row in board.standings[:most]
@@ -89,7 +90,7 @@ def task_list(boards: Sequence[Board]) -> Table:
         (
             name(board.title),
             name(board.standings[0].model),
-            score(board.standings[0].score, board.graded),
+            score(board.standings[0].score, board.measure),
             board.gaps[0].status if board.gaps else NONE,
             f"{board.tally['RESOLVED']:,} of {len(board.gaps):,}" if board.gaps else NONE,
         )

@@ -51,7 +51,7 @@ class Block:
 def task_block(matrix: TaskMatrix, options: ReportOptions) -> Block | None:
     """The block of all the models that have repeated verdicts; None if there are not two."""
     models = np.flatnonzero((matrix.counts >= options.min_k).any(1)).tolist()
-    if len(models) < 2 or matrix.graded:
+    if len(models) < 2 or matrix.measure.graded:
         return None
     counts = matrix.counts[models]
     fewest = counts.min(0)
@@ -91,7 +91,7 @@ def _largest(
 def _cut(matrix: TaskMatrix, models: Sequence[int], chosen: NDArray[np.bool_], k: int) -> Block:
     items = np.flatnonzero(chosen)
     shape = (len(models), len(items), k)
-    verdicts = np.empty(shape, np.float64 if matrix.graded else np.uint8)
+    verdicts = np.empty(shape, np.float64 if matrix.measure.graded else np.uint8)
     rows = np.empty(shape, np.int32)
     for place, model in enumerate(models):
         scored = matrix.scored[model] & chosen[:, None]

@@ -1,11 +1,11 @@
 """What must hold across all the rows, whichever files they came from."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
 
 from limen.core.errors import LimenError
+from limen.document.naming import as_typed_plainly
 from limen.table.draws import KEY, LABEL_PREFIX
 
 Part = tuple[str | None, pl.DataFrame]
@@ -33,7 +33,7 @@ def lookalike_names(frame: pl.DataFrame) -> list[str]:
     for column in ("model", "task"):
         first: dict[str, str] = {}
         for name in frame[column].unique().sort():
-            plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            plain = as_typed_plainly(name)
             if first.setdefault(plain, name) != name:
                 warnings.append(
                     f"{first[plain]!a} and {name!a} differ only in how they are typed, and count "

@@ -19,6 +19,8 @@ OPTIONAL: dict[str, type[pl.DataType]] = {
     "prompt_sha256": pl.String,
 }
 LABEL_PREFIX = "label_"
+DIRECTION = "higher_is_better"
+"""A column of input tables and exports. In `Draws` it has gone into `grading.measures`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import polars as pl
 
 from limen.core.errors import LimenError
 from limen.core.files import write_file
-from limen.table.draws import Draws
+from limen.table.draws import DIRECTION, Draws
 
 QUOTED = "limen_quoted"
 """A column that is present only if some text got an apostrophe to keep it from being a formula."""
@@ -27,6 +27,8 @@ def table_kind(path: Path) -> str:
 
 def write_table(draws: Draws, path: Path) -> None:
     rows = draws.frame.drop("instant", strict=False).cast({pl.selectors.enum(): pl.String})
+    if lower := [task for task, one in draws.grading.measures.items() if not one.higher_is_better]:
+        rows = rows.with_columns(pl.when(pl.col("task").is_in(lower)).then(False).alias(DIRECTION))
     write_file(path, table_bytes(rows, path))
 
 

@@ -10,6 +10,7 @@ from limen.core.text import plural
 from limen.document.account import Account, DroppedDraws, HeadlineGap
 from limen.table import repeats, systems
 from limen.table.draws import LABEL_PREFIX
+from limen.table.measures import Metric
 from limen.table.runs import Run, few
 from limen.table.secrets import hidden, hidden_in
 
@@ -25,7 +26,7 @@ class Settled:
     rows: pl.DataFrame
     account: Account
     """Its drops, headline gaps, notes and warnings."""
-    metrics: dict[str, str]
+    metrics: list[Metric]
 
 
 def settle(given: Sequence[Run]) -> Settled:
@@ -54,7 +55,7 @@ def settle(given: Sequence[Run]) -> Settled:
         notes=(*_metric_notes(runs), *notes),
         warnings=tuple(dict.fromkeys(warnings)),
     )
-    metrics = dict(sorted({run.task: run.metric for run in runs if run.metric}.items()))
+    metrics = [Metric(r.task, r.metric, r.higher_is_better, r.as_asked) for r in runs if r.metric]
     return Settled(_as_table(rows, runs, secrets), account, metrics)
 
 

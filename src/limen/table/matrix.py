@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from limen.core import limits
 from limen.core.errors import LimenError
+from limen.document.measure import Measure
 from limen.table.draws import LABEL_PREFIX, sorted_enum
 
 UNDATED = 2**63 - 1
@@ -29,7 +30,7 @@ class TaskMatrix:
     """The row of `frame` behind each value; -1 where nothing was logged."""
     errored: NDArray[np.bool_]
     """Logged without a value. It stays set if errors are then counted as failures."""
-    graded: bool
+    measure: Measure
     frame: pl.DataFrame
 
     @cached_property
@@ -44,12 +45,6 @@ class TaskMatrix:
     @cached_property
     def sums(self) -> NDArray[np.float64]:
         return np.asarray(self.values.sum(2, where=self.scored))
-
-    @cached_property
-    def scale(self) -> tuple[float, float]:
-        """The least and greatest score taken as possible: 0 and 1, or further if seen."""
-        seen = self.values[self.scored] if self.graded else np.zeros(0)
-        return float(seen.min(initial=0)), float(seen.max(initial=1))
 
     @cached_property
     def instants(self) -> NDArray[np.int64]:
@@ -67,7 +62,7 @@ class TaskMatrix:
         return column in self.frame.columns and self.frame[column].null_count() < len(self.frame)
 
     def with_errors_failed(self) -> "TaskMatrix":
-        return replace(self, values=np.where(self.errored, self.scale[0], self.values))
+        return replace(self, values=np.where(self.errored, self.measure.worst, self.values))
 
     def frame_by_run(self) -> pl.DataFrame:
         """`frame`, with each draw id replaced by its name in `run_ids`."""
@@ -95,7 +90,9 @@ def has_integer_draw_ids(frame: pl.DataFrame) -> bool:
     return not frame["draw_id"].unique().cast(pl.String).cast(pl.Int128, strict=False).has_nulls()
 
 
-def task_matrix(task: str, frame: pl.DataFrame, integer_draw_ids: bool) -> TaskMatrix:
+def task_matrix(
+    task: str, frame: pl.DataFrame, measure: Measure, integer_draw_ids: bool
+) -> TaskMatrix:
     """From one task's rows, in the order that `Draws` keeps them."""
     (models, model), (items, item) = _codes(frame["model"]), _codes(frame["item_id"])
     limits.check_limit(f"models on {task}", len(models), limits.MODELS_PER_TASK, _FEWER)
@@ -112,19 +109,14 @@ def task_matrix(task: str, frame: pl.DataFrame, integer_draw_ids: bool) -> TaskM
     limits.check_limit(f"cells on {task}", int(np.prod(shape)), limits.CELLS_PER_TASK, _FEWER)
     rows = np.full(shape, -1, np.int32)
     rows[model, item, slot] = np.arange(len(frame), dtype=np.int32)
-    graded = frame["verdict"].null_count() == len(frame) and _has_scores(frame)
-    logged = frame["score" if graded else "verdict"].cast(pl.Float64).to_numpy()
-    if graded and np.nanmax(np.abs(logged)) > limits.SCORE:
+    logged = frame["score" if measure.graded else "verdict"].cast(pl.Float64).to_numpy()
+    if max(-measure.bounds.lo, measure.bounds.hi) > limits.SCORE:
         raise LimenError(f"a score on {task} is past the limit of {limits.SCORE:g}", "Rescale it.")
     values = np.append(logged, np.nan)[rows]
     errored = np.isnan(values) & (rows >= 0)
     return TaskMatrix(
-        task, tuple(models), items, tuple(run_ids), values, rows, errored, graded, frame
+        task, tuple(models), items, tuple(run_ids), values, rows, errored, measure, frame
     )
-
-
-def _has_scores(frame: pl.DataFrame) -> bool:
-    return "score" in frame.columns and frame["score"].null_count() < len(frame)
 
 
 def _codes(column: pl.Series) -> tuple[list[str], NDArray[Any]]:

@@ -1,6 +1,7 @@
 """A run: what one launch of a harness gave for one model on one task."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,6 +15,8 @@ from limen.table.draws import LABEL_PREFIX
 
 ONE_TASK = "default"
 """The task of input that names none."""
+TIME_IN_NAME = r"_((\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d(?:\.\d+)?))"
+"""As lm-eval and lighteval put it in their files' names."""
 _BATCH = 1024
 
 
@@ -74,6 +77,8 @@ class Run:
     """How the log shows that the run was cut short."""
     secrets: Sequence[str] = field(default=(), repr=False)
     """Credentials found in the log, to be struck out wherever else they appear."""
+    higher_is_better: bool | None = None
+    """Of `metric`, if the log records it. Otherwise its name decides."""
 
 
 def rows_of(draws: Iterable[Draw]) -> pl.DataFrame:
@@ -113,3 +118,8 @@ def utc_time(moment: str | float | None) -> str | None:
         return None if moment is None else datetime.fromtimestamp(moment, UTC).isoformat()
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def time_in_name(name: str) -> str | None:
+    found = re.search(TIME_IN_NAME, name)
+    return utc_time(":".join(found.groups()[1:])) if found else None

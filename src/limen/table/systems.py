@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from limen.document.naming import variant_name
 from limen.table.runs import Run, few
 
 _UNSET = "default"
@@ -31,7 +32,7 @@ def split_by_metric(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
         main = max(weights, key=lambda name: (name in asked, weights[name]), default="")
         for place in places:
             metric = runs[place].metric or main
-            name = task if metric == main else f"{task} [metric={metric}]"
+            name = task if metric == main else variant_name(task, [("metric", metric)])
             runs[place] = replace(runs[place], task=name, metric=metric)
         if len(weights) > 1:
             warnings.append(
@@ -74,7 +75,7 @@ def split_by_data(
         if moves:
             warnings.append(f"Runs of {task} number their items differently; matched by content.")
         for number, edition in enumerate(sorted(editions, key=lambda one: -one.draws)[1:], 2):
-            name = f"{task} [data={number}]"
+            name = variant_name(task, [("data", number)])
             warnings.append(
                 f"The data of {task} changed: the same ids hold other questions or answers. "
                 f"Those runs are the task {name}, and are never paired with the rest."
@@ -123,8 +124,8 @@ def split_by_settings(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
         shown = _enough(differing, configs)
         for place in places:
             settings = runs[place].settings
-            suffix = ", ".join(f"{name}={settings.get(name, _UNSET)}" for name in shown)
-            runs[place] = replace(runs[place], model=f"{model} [{suffix}]")
+            own = variant_name(model, ((name, settings.get(name, _UNSET)) for name in shown))
+            runs[place] = replace(runs[place], model=own)
     return runs, [
         f"Runs of {few(sorted(models), 'model')} differ in {names}, so each way is its own system."
         for names, models in split.items()

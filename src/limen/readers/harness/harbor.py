@@ -51,13 +51,15 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Reading:
     if "n_total_trials" not in source.first_keys:
-        return Reading(runs=(_run(decode_file(source, _Trial), options),))
+        run = _run(decode_file(source, _Trial), options)
+        return Reading(runs=(run,), owns_folder=source.name == "result.json")
     job = decode_file(source, _Job)
     warning = f"The job of {source.shown} did not finish. Its finished trials are used."
     return Reading(
         runs=tuple(_run(trial, options) for trial in job.trial_results),
         warnings=() if job.finished_at else (warning,),
         empty_because="it is a job's summary; each trial's result.json holds the draws",
+        unread=(),
     )
 
 

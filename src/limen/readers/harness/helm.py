@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import field
 
-from limen.readers.base import Reading, ReadOptions
+from limen.readers.base import Reading, ReadOptions, Unread
 from limen.readers.decoding import Fields, Ordinal, as_text, decode_file
 from limen.readers.harness.settings import choose, number, secrets_in, settings_of
 from limen.readers.source import Source
@@ -104,8 +104,9 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Reading:
     if source.name == _SPEC:
-        warning = f"The HELM run in {source.shown.removesuffix(_SPEC)} has no {_STATS}."
-        return Reading(empty_because="its run was never scored", warnings=(warning,))
+        spec = decode_file(source, _Spec)
+        lost = Unread(as_text(spec.adapter_spec.get("model", "")), _task(spec.name))
+        return Reading(empty_because=f"its HELM run has no {_STATS}", unread=(lost,))
     spec_file, state_file, totals_file = (_part(source, n) for n in (_SPEC, _STATE, "stats.json"))
     if spec_file is None:
         raise source.error(f"there is no {_SPEC} beside it", "Keep a HELM run's folder whole.")
@@ -149,7 +150,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     if any(state.instance.perturbation is not None for state in states):
         notes.append(f"{task}: perturbed instances are left out.")
     companions = tuple(part.path for part in (spec_file, state_file, totals_file) if part)
-    return Reading(runs=(run,), companions=companions, notes=tuple(notes))
+    return Reading(runs=(run,), companions=companions, notes=tuple(notes), owns_folder=True)
 
 
 def _part(source: Source, name: str) -> Source | None:

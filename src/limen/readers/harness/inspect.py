@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from limen.readers.base import Reading, ReadOptions
-from limen.readers.decoding import has_keys
+from limen.readers.base import Reading, ReadOptions, Unread
+from limen.readers.decoding import has_keys, mapping
 from limen.readers.harness.inspect_log import Log, Result, Sample, opened
 from limen.readers.harness.settings import choose, labels_of, number, secrets_in, settings_of
 from limen.readers.source import Source
@@ -15,6 +15,7 @@ from limen.table.runs import Draw, Run, digest, rows_of, utc_time
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_GOOD = {"good-high": True, "good-low": False, "good": True, "bad": False}
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit")
 _ACTIONS = frozenset(("tool", "sandbox"))
 Scores = dict[str, Any]
@@ -34,14 +35,19 @@ def read(source: Source, options: ReadOptions) -> Reading:
     scores: list[Scores] = []
     with opened(source) as (log, samples):
         rows = rows_of(_draws(samples, _cluster_key(log), scores))
+    spec = log.eval
     if not scores:
-        return Reading(empty_because=f"it is an Inspect log without samples ({log.status[:20]})")
+        # Any other run makes up for one that never began, but not for one whose samples are lost.
+        lost = Unread(spec.model, spec.task, utc_time(spec.created) if log.results else None)
+        why = f"it is an Inspect log without samples ({log.status[:20]})"
+        return Reading(empty_because=why, unread=(lost,))
     metrics = list(dict.fromkeys(name for found in scores for name in found))
     if not metrics and options.require_scores and log.status == "success" and not log.eval.scorers:
-        return Reading(empty_because="it is an Inspect log that was never scored")
+        lost = Unread(spec.model, spec.task, utc_time(spec.created))
+        return Reading(empty_because="it is an Inspect log that was never scored", unread=(lost,))
     metric, as_asked = choose(metrics, options.metric, _headline_name(log))
     values = [_value(found.get(metric), metric, source) for found in scores]
-    config, spec = _config(log, metric), log.eval
+    config = _config(log, metric)
     planned = log.results.total_samples if log.results else 0
     run = Run(
         model=spec.model,
@@ -58,6 +64,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         headline=_headline(log, metric),
         unfinished=_unfinished(log.status, len(scores), planned),
         secrets=secrets_in([config, spec.metadata, spec.model_roles]),
+        higher_is_better=_direction(log, metric, scores),
     )
     return Reading(runs=(run,))
 
@@ -122,6 +129,20 @@ def _value(value: Any, metric: str, source: Source) -> float | None:
     except (TypeError, ValueError):
         cause = f"the score {metric} has values that are not numbers, or C, I, P or N"
         raise source.error(cause, "Choose another with --metric.") from None
+
+
+def _direction(log: Log, metric: str, scores: list[Scores]) -> bool | None:
+    """C means correct, whatever the scorer's name. A number's direction is in its colour scale."""
+    if any(found.get(metric) in ("C", "I") for found in scores):
+        return True
+    views = mapping(log.eval.viewer).get("task_samples_view")
+    for view in views if isinstance(views, list) else [views]:
+        scale = mapping(mapping(view).get("score_color_scales")).get(metric.rpartition(",")[2])
+        roles = mapping(scale)
+        said = (roles.get("palette", scale), roles.get("yes"), roles.get("true"))
+        if known := [_GOOD[one] for one in said if isinstance(one, str) and one in _GOOD]:
+            return known[0]
+    return None
 
 
 def _prompt(sample: Sample) -> str | None:

@@ -91,6 +91,7 @@ class Spec(Fields):
     metadata: Config | None = None
     config: Config = field(default_factory=dict)
     scorers: list[Scorer] | None = None
+    viewer: Config | None = None
 
 
 class Step(Fields):

@@ -9,15 +9,23 @@ import msgspec
 import polars as pl
 from msgspec import field
 
-from limen.readers.base import Reading, ReadOptions
+from limen.readers.base import Reading, ReadOptions, Unread
 from limen.readers.decoding import Fields, as_text, decode_file, mapping
 from limen.readers.harness.settings import choose, number, secrets_in, settings_of, short_hash
 from limen.readers.parquet import is_parquet, parquet_schema, read_parquet
 from limen.readers.source import RESTORE, Source
-from limen.table.runs import ONE_TASK, Draw, Run, digest, rows_of, utc_time
+from limen.table.runs import (
+    ONE_TASK,
+    TIME_IN_NAME,
+    Draw,
+    Run,
+    digest,
+    rows_of,
+    time_in_name,
+)
 
 Config = dict[str, Any]
-_NAME = re.compile(r"details_.+_((\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d(?:\.\d+)?)).*\.parquet")
+_NAME = re.compile(rf"details_(.+){TIME_IN_NAME}.*\.parquet")
 _MEAN_OF_SAMPLES = re.compile(r"avg@|pass@1\b|pass@k.*\bk=1\b")
 _NEEDED = {
     "doc": ("id", "task_name", "query", "original_query", "choices", "gold_index"),
@@ -53,18 +61,20 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Reading:
     if source.first_keys:
-        return Reading(empty_because="it holds only totals; lighteval's --save-details keeps draws")
-    schema = parquet_schema(source)
+        why = "it holds only totals; lighteval's --save-details keeps draws"
+        return Reading(empty_because=why, unread=_totals(source))
+    schema, named = parquet_schema(source), _NAME.search(source.name)
     fields = {name: _fields(schema, name, source) for name in (*_NEEDED, "metric")}
     metrics = [name for name, dtype in fields["metric"].items() if _is_number(dtype)]
     if not metrics and options.require_scores:
-        return Reading(empty_because="it has no metric with a number for each item")
+        lost = Unread(None, named[1] if named else None, time_in_name(source.name))
+        return Reading(empty_because="it has no metric with a number for each item", unread=(lost,))
     metric, as_asked = choose(metrics, options.metric)
     rows = _rows(source, fields, metric)
     if not rows:
         return Reading()
-    task, named = rows[0].task_name or ONE_TASK, _NAME.search(source.name)
-    folder_model, companion = _results_file(source, named[1] if named else "")
+    task = rows[0].task_name or ONE_TASK
+    folder_model, companion = _results_file(source, named[2] if named else "")
     log = decode_file(companion, _Results) if companion else _Results()
     of_model = mapping(log.config_general.get("model_config"))
     config = {
@@ -78,15 +88,16 @@ def read(source: Source, options: ReadOptions) -> Reading:
         model_guessed=companion is None,
         task=task,
         rows=rows_of(draw for row in rows for draw in _draws(row, samples)),
-        launch=f"{named[1] if named else ''} {source.sha256()}",
+        launch=f"{named[2] if named else ''} {source.sha256()}",
         metric=metric,
         metrics=metrics,
         as_asked=as_asked,
         settings=settings_of(config),
-        started=utc_time(f"{named[2]}:{named[3]}:{named[4]}") if named else None,
+        started=time_in_name(source.name),
         temperature=number(config.get("temperature")),
         headline=number(log.results.get(task, {}).get(metric)),
         secrets=secrets_in(of_model),
+        higher_is_better=_direction(log.config_tasks.get(task, {}), metric),
     )
     note = (
         f"{task}: {metric} gives each item's passes out of {samples}, but not which responses "
@@ -97,6 +108,26 @@ def read(source: Source, options: ReadOptions) -> Reading:
         companions=(companion.path,) if companion else (),
         notes=(note,) if samples > 1 else (),
     )
+
+
+def _totals(source: Source) -> tuple[Unread, ...]:
+    """The runs that a results file stands for. Their details, if read, replace them."""
+    log = decode_file(source, _Results)
+    model = as_text(log.config_general.get("model_name") or "") or None
+    tasks = (task for task in log.config_tasks if task in log.results)
+    return tuple(Unread(model, task, time_in_name(source.name)) for task in tasks)
+
+
+def _direction(of_task: Config, metric: str) -> bool | None:
+    """A metric has one name and direction; a grouping has a list, and a direction for each."""
+    listed = of_task.get("metrics", of_task.get("metric"))
+    for entry in map(mapping, listed if isinstance(listed, list) else ()):
+        recorded = entry.get("higher_is_better")
+        if isinstance(recorded, bool) and entry.get("metric_name") == metric:
+            return recorded
+        if isinstance(grouped := mapping(recorded).get(metric), bool):
+            return grouped
+    return None
 
 
 def _fields(schema: pl.Schema, name: str, source: Source) -> dict[str, Any]:

@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import polars as pl
 from msgspec import field
 
-from limen.readers.base import Reading, ReadOptions
+from limen.core.errors import LimenError
+from limen.readers.base import Reading, ReadOptions, Unread
 from limen.readers.decoding import Fields, as_text, decode_file, decode_lines, has_keys, mapping
 from limen.readers.harness.settings import choose, labels_of, number, secrets_in, settings_of
 from limen.readers.source import Source
-from limen.table.runs import Draw, Run, rows_of, utc_time
+from limen.table.runs import TIME_IN_NAME, Draw, Run, rows_of, time_in_name, utc_time
 
 Config = dict[str, Any]
-_NAME = re.compile(r"samples_(.+)_((\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d(?:\.\d+)?))")
+_NAME = re.compile(f"samples_(.+){TIME_IN_NAME}")
 _LABELS = ("subject", "category", "subcategory", "domain", "topic", "level", "difficulty", "type")
 _PROMPT = (
     *("description", "doc_to_text", "doc_to_choice", "gen_prefix", "output_type"),
@@ -33,6 +35,7 @@ class _Results(Fields):
     configs: dict[str, Config] = field(default_factory=dict)
     config: Config = field(default_factory=dict)
     group_subtasks: dict[str, list[str]] = field(default_factory=dict)
+    higher_is_better: Config | None = None
     sizes: dict[str, Config] = field(default_factory=dict, name="n-samples")
     date: float | str | None = None
     model_name: str | None = None
@@ -62,7 +65,8 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 
 def read(source: Source, options: ReadOptions) -> Reading:
     if _is_summary(source):
-        return Reading(empty_because="it holds only totals; --log_samples makes lm-eval keep draws")
+        why = "it holds only totals; --log_samples makes lm-eval keep draws"
+        return Reading(empty_because=why, unread=_without_samples(source))
     first = next(decode_lines(source, Config), None)
     if first is None:
         raise source.error("this lm-eval samples file is empty", "Restore it, or move it away.")
@@ -70,6 +74,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     task = named[1] if named else source.stem.removeprefix("samples_")
     companion = _results_file(source, named[2]) if named else None
     log = decode_file(companion, _Results) if companion else _Results({})
+    started = utc_time(log.date) or time_in_name(source.name)
     metrics = _metrics(log, task, first, source)
     lenient = next((name for name in metrics if name.endswith(_LENIENT_FILTER)), None)
     metric, as_asked = choose(metrics, options.metric, lenient)
@@ -78,10 +83,9 @@ def read(source: Source, options: ReadOptions) -> Reading:
     if not rows.height or (options.require_scores and rows["score"].is_null().all()):
         return Reading(
             empty_because=f"its metric {metric} has no number for each item",
-            warnings=(f"{source.shown} has no number for each item under {metric}.",),
+            unread=(Unread(log.model_name, task, started),),
         )
     config = _config(log, task, first)
-    filed = utc_time(f"{named[3]}:{named[4]}:{named[5]}") if named else None
     planned = number(log.sizes.get(task, {}).get("effective")) or 0
     sampled = config.get("do_sample")
     run = Run(
@@ -94,19 +98,37 @@ def read(source: Source, options: ReadOptions) -> Reading:
         metrics=metrics,
         as_asked=as_asked,
         settings=settings_of(config),
-        started=utc_time(log.date) or filed,
+        started=started,
         temperature=0 if sampled is False else number(config.get("temperature", bool(sampled))),
         cache=as_text(log.config["use_cache"]) if log.config.get("use_cache") else None,
         group=_group(log.group_subtasks, task),
         headline=number(log.results.get(task, {}).get(metric)),
         unfinished=f"{rows.height:,} of {planned:,.0f} items" if rows.height < planned else None,
         secrets=secrets_in([config, log.configs.get(task)]),
+        higher_is_better=_direction(log, task, metric.partition(",")[0], rows["score"]),
     )
     return Reading(runs=(run,), companions=(companion.path,) if companion else ())
 
 
 def _is_summary(source: Source) -> bool:
-    return {"results", "configs"} <= set(source.first_keys)
+    keys = source.first_keys
+    timed = source.suffix == ".json" and re.search(TIME_IN_NAME, source.name) is not None
+    # Of a large suite, the head holds nothing but its results.
+    large = timed and keys[:1] == ["results"] and b'"alias"' in source.head
+    return {"results", "configs"} <= set(keys) or large
+
+
+def _without_samples(summary: Source) -> tuple[Unread, ...] | None:
+    try:
+        log = decode_file(summary, _Results)
+    except LimenError:  # if samples need it, they report the damage
+        return None
+    time = re.search(TIME_IN_NAME, summary.name)
+    named = filter(None, map(_NAME.search, summary.neighbours()))
+    beside = {found[1] for found in named if time is None or found[2] == time[1]}
+    tasks = (task for task in log.configs if task in log.results and task not in beside)
+    started = utc_time(log.date) or time_in_name(summary.name)
+    return tuple(Unread(log.model_name, t, started) for t in tasks if not log.group_subtasks.get(t))
 
 
 def _results_file(source: Source, time: str) -> Source | None:
@@ -130,6 +152,18 @@ def _metrics(log: _Results, task: str, first: Config, source: Source) -> list[st
         filters = dict.fromkeys(line.filter or "none" for line in decode_lines(source, _Line))
         names = [f"{metric},{name}" for name in filters for metric in listed]
     return sorted(names, key=lambda name: number(first.get(name.partition(",")[0])) is None)
+
+
+def _direction(log: _Results, task: str, metric: str, scores: pl.Series) -> bool | None:
+    listed = log.configs.get(task, {}).get("metric_list")
+    entries = map(mapping, listed if isinstance(listed, list) else ())
+    entry = next((one for one in entries if one.get("metric") == metric), {})
+    # The log's direction is that of exp(-mean). Each item's own number is a log-likelihood.
+    if "perplexity" in (metric, entry.get("aggregation")) and (scores <= 0).all():
+        return True
+    recorded = mapping(mapping(log.higher_is_better).get(task)).get(metric)
+    said = (recorded, entry.get("higher_is_better"))
+    return next((one for one in said if isinstance(one, bool)), None)
 
 
 @cache

@@ -130,6 +130,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
             headline=_headline(output, place) if metric == "success" else None,
             unfinished=f"{len(rows):,} of {planned:,} rows" if len(rows) < planned else None,
             secrets=secrets,
+            higher_is_better=True,  # an assertion named `latency` scores 1 when it is met
         )
         runs.append(run)
     return Reading(runs=tuple(runs))

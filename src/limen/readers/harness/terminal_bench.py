@@ -53,7 +53,7 @@ def recognises(source: Source, options: ReadOptions) -> bool:
 def read(source: Source, options: ReadOptions) -> Reading:
     whole = "trial_name" not in source.first_keys
     if not whole and not source.named and source.beside("../../results.json"):
-        return Reading(empty_because="its trial is in the run's own results.json")
+        return Reading(empty_because="its trial is in the run's own results.json", unread=())
     log = decode_file(source, _Results) if whole else _Results([decode_file(source, _Trial)])
     if not log.results:
         return Reading()
@@ -78,7 +78,8 @@ def read(source: Source, options: ReadOptions) -> Reading:
         unfinished=f"{len(draws):,} of {planned:,} trials" if len(draws) < planned else None,
         secrets=secrets_in(about.agent_kwargs),
     )
-    return Reading(runs=(run,), companions=(companion.path,) if companion else ())
+    companions = (companion.path,) if companion else ()
+    return Reading(runs=(run,), companions=companions, owns_folder=bool(companion))
 
 
 def _draw(trial: _Trial, seen: Counter[str]) -> Draw:

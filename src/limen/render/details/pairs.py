@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from limen.document import phrases
 from limen.document.claim import Claim
+from limen.document.measure import Measure
 from limen.document.report import PairRuling
 from limen.document.survival import Audit
 from limen.render.marks import name, names
@@ -23,7 +24,7 @@ from limen.render.tables import (
 _STRATA = 300
 
 
-def pair_tables(pairs: Sequence[PairRuling], graded: bool) -> list[Table]:
+def pair_tables(pairs: Sequence[PairRuling], measure: Measure) -> list[Table]:
     def table(title: str, note: str, head: str, cells: Callable[[PairRuling], Row]) -> Table:
         rows = [(name(one.model_a), name(one.model_b), *cells(one)) for one in pairs]
         return Table(title, note, ("A", "B", *head.split("|")), rows, keys=2)
@@ -36,7 +37,7 @@ def pair_tables(pairs: Sequence[PairRuling], graded: bool) -> list[Table]:
             "Claims",
             "Gaps are A less B. The worst case counts what is missing all one way, then the other.",
             "verdict|gap|95% interval|p|p adjusted|p, item noise only|items|worst case",
-            lambda pair: _claim(pair.claim, graded),
+            lambda pair: _claim(pair.claim, measure),
         ),
         table(
             "Sign stability",
@@ -81,16 +82,16 @@ def pair_tables(pairs: Sequence[PairRuling], graded: bool) -> list[Table]:
     return [one for one in tables if one.rows]
 
 
-def _claim(claim: Claim | None, graded: bool) -> Row:
+def _claim(claim: Claim | None, measure: Measure) -> Row:
     if claim is None or claim.delta is None:
         return ("no scored item in common",)
     return (
         claim.verdict,
-        phrases.amount(claim.delta, graded, True),
-        phrases.between(claim.ci95, graded) if claim.ci95 else NONE,
+        phrases.amount(claim.delta, measure, True),
+        phrases.between(claim.ci95, measure) if claim.ci95 else NONE,
         *map(chance, (claim.p_value, claim.p_adjusted, claim.p_items)),
         whole(claim.n_items),
-        phrases.between(claim.missing.worst_case, graded) if claim.missing else NONE,
+        phrases.between(claim.missing.worst_case, measure) if claim.missing else NONE,
     )
 
 

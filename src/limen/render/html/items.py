@@ -55,11 +55,12 @@ def _defects(board: Board) -> Iterator[Listed]:
 
 
 def _moved(board: Board) -> Iterator[Listed]:
+    measure = board.measure
     for gap in board.telling(_MOVED_PAIRS):
         ruling, models = gap.pair.ruling, (gap.ahead, gap.behind)
         for one in ruling.moved.items if ruling and ruling.moved else ():
             scores = (one.score_a, one.score_b)[:: gap.way]
-            shown = (phrases.amount(s, True) if board.graded else f"{s:.0%}" for s in scores)
+            shown = (phrases.amount(s, measure) if measure.graded else f"{s:.0%}" for s in scores)
             told = ", ".join(f"{name(who)} {s}" for who, s in zip(models, shown, strict=True))
             told += f" (q = {one.q_value:.2g})" if one.discovered else " (within chance)"
             size = tables.figure(abs(one.score_a - one.score_b), 2)

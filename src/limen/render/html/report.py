@@ -177,7 +177,7 @@ def _details(overview: Overview, shown: Sequence[Board]) -> Html:
         rest = left_out(len(board.gaps) - len(pairs), "pair")
         yield fold("Each model", map(titled, model_tables(board)))
         if pairs:
-            yield fold("Each pair", rest, map(titled, pair_tables(pairs, board.graded)))
+            yield fold("Each pair", rest, map(titled, pair_tables(pairs, board.measure)))
         if whole := joined(map(titled, task_tables(board))):
             yield fold("The task, and its stable items", whole)
 

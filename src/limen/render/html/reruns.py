@@ -7,6 +7,7 @@ from limen.core.text import plural
 from limen.document import phrases
 from limen.document.claim import Design, Plan
 from limen.document.flakiness import FlakyItem, Run
+from limen.document.measure import Measure
 from limen.document.report import ModelRuling
 from limen.render import tables
 from limen.render.boards import Board, Gap
@@ -40,14 +41,16 @@ def runs(board: Board, anchor: str) -> Html | None:
             (100 * at / steps, 50 - 64 * (value - (lo + hi) / 2) / height)
             for at, value in enumerate(values)
         ]
-        marks = plots.trace(places), _spots(model, own, places, board.graded)
-        ends = " to ".join(phrases.amount(end, board.graded) for end in (lo, hi))
+        marks = plots.trace(places), _spots(model, own, places, board.measure)
+        ends = " to ".join(
+            phrases.amount(end, board.measure) for end in (lo, hi)[:: board.measure.sign]
+        )
         return el(
             "tr",
             el("td", plural(len(own), "run"), cls="lead"),
             el("th", name(model.scope_key.model), el("div", _alarms(model)), scope="row"),
             el("td", plots.strip(marks, kind="good"), cls="plot"),
-            el("td", el("b", phrases.amount(hi - lo, board.graded))),
+            el("td", el("b", phrases.amount(hi - lo, board.measure))),
             el("td", ends, cls="extra"),
         )
 
@@ -60,12 +63,12 @@ def runs(board: Board, anchor: str) -> Html | None:
 
 
 def _spots(
-    model: ModelRuling, own: list[Run], places: list[plots.Point], graded: bool
+    model: ModelRuling, own: list[Run], places: list[plots.Point], measure: Measure
 ) -> Iterator[Html]:
     changed = set(model.identity.changed_draws if model.identity else ())
     for run, place in zip(own, places, strict=True):
         if run.draw_id in changed or len(own) <= _SPOTTED_RUNS:
-            told = f"Run {name(run.draw_id)}: {tables.score(run.score, graded)}"
+            told = f"Run {name(run.draw_id)}: {tables.score(run.score, measure)}"
             told += f" on {plural(run.n_items, 'item')}" + f", {run.started_at}" * bool(
                 run.started_at
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from limen.document import phrases
 from limen.document.claim import Standing
+from limen.document.measure import Measure
 from limen.render import tables
 from limen.render.boards import STATUSES, Board, Gap
 from limen.render.html import plots
@@ -36,20 +37,25 @@ def verdicts(board: Board, anchor: str) -> Html | None:
 
 
 def _verdict(gap: Gap) -> tuple[Child, Child]:
-    figures = phrases.certainty(gap.claim, gap.pair.graded)
-    told = el("p", f"{gap.lead}; {gap.meaning}."), hint(figures and f"{figures}. ", gap.advice)
+    figures = phrases.certainty(gap.claim, gap.pair.measure)
+    told = (
+        el("p", f"{gap.lead}; {gap.meaning}. ", gap.lately),
+        hint(figures and f"{figures}. ", gap.advice),
+    )
     return badge(gap.status), told
 
 
 def leaderboard(board: Board, anchor: str) -> Html:
-    graded = board.graded
+    measure = board.measure
     runs = {
         one.scope_key.model: [run.score for run in one.runs if run.score is not None]
         for one in board.models
         if len(one.runs) > 1
     }
     reach = [end for row in board.standings for end in _reach(row)]
-    axis = plots.snug(reach + [s for own in runs.values() for s in own], 1 if graded else 100)
+    axis = plots.snug(
+        reach + [s for own in runs.values() for s in own], 1 if measure.graded else 100
+    )
     rules = plots.rules(axis)
 
     def line(row: Standing) -> Html:
@@ -60,12 +66,12 @@ def leaderboard(board: Board, anchor: str) -> Html:
             el("td", tables.rank(row.rank), cls="lead"),
             el("th", name(row.model), scope="row"),
             el("td", plots.strip(rules, rug, whisker, kind="good"), cls="plot"),
-            el("td", el("b", tables.score(row.score, graded))),
-            el("td", phrases.ends(row.ci95, graded) if row.ci95 else tables.NONE, cls="extra"),
+            el("td", el("b", tables.score(row.score, measure))),
+            el("td", phrases.ends(row.ci95, measure) if row.ci95 else tables.NONE, cls="extra"),
         )
 
     note = (
-        f"Scores{' in percent' * (not graded)}, with 95% intervals for item and run noise. "
+        f"Scores{' in percent' * (not measure.graded)}, with 95% intervals for item and run noise. "
         + "Ticks are single runs. " * bool(runs)
         + "A rank is the range that the data allow. Judge gaps by the pairs, not by overlap."
         * bool(board.gaps)
@@ -93,14 +99,14 @@ def pairs(board: Board, anchor: str) -> Html | None:
     every = len(board.gaps) <= _ALL_IN_FOREST
     shown = board.gaps if every else board.neighbours
     note = (
-        f"Each gap{' in points' * (not board.graded)}, on the pair's shared items, with its 95% "
-        "interval. "
+        f"Each gap{' in points' * (not board.measure.graded)}, on the pair's shared items, with "
+        "its 95% interval. "
     ) + "Verdicts and p allow for the number of pairs; the intervals do not." * (
         len(board.gaps) > 1
     )
     if every:
-        return section(anchor, "Pairs", note, _forest(shown, board.graded))
-    title, forest = "Neighbours on the leaderboard", (hint(note), _forest(shown, board.graded))
+        return section(anchor, "Pairs", note, _forest(shown, board.measure))
+    title, forest = "Neighbours on the leaderboard", (hint(note), _forest(shown, board.measure))
     steps = (el("h3", title), forest) if len(shown) < _GAPS_WRITTEN else fold(title, forest)
     return section(
         anchor,
@@ -111,21 +117,23 @@ def pairs(board: Board, anchor: str) -> Html | None:
     )
 
 
-def _forest(gaps: list[Gap], graded: bool) -> Html:
+def _forest(gaps: list[Gap], measure: Measure) -> Html:
     spans = [_span(gap) for gap in gaps]
-    axis = plots.snug([0, *(end for span in spans for end in span)], 1 if graded else 100)
+    axis = plots.snug([0, *(end for span in spans for end in span)], 1 if measure.graded else 100)
     rules = plots.rules(axis, zero=True)
 
     def line(gap: Gap, span: tuple[float, ...]) -> Html:
         claim, whisker = gap.claim, plots.whisker(axis, *span) if span else None
-        interval = phrases.between(claim.ci95, graded, gap.way) if claim.ci95 else tables.NONE
+        interval = (
+            phrases.between(claim.ci95, measure, gap.to_advantage) if claim.ci95 else tables.NONE
+        )
         under = el("small", "over " if claim.delta else "and ", name(gap.behind))
         return el(
             "tr",
             el("td", badge(gap.status), cls="lead"),
             el("th", name(gap.ahead), under, scope="row"),
             el("td", plots.strip(rules, whisker, kind=tone(gap.status)), cls="plot"),
-            el("td", el("b", phrases.amount(span[0], graded, True) if span else tables.NONE)),
+            el("td", el("b", phrases.amount(span[0], measure, True) if span else tables.NONE)),
             el("td", interval, el("small", phrases.p_value(claim.p_adjusted)), cls="extra"),
         )
 
@@ -138,7 +146,7 @@ def _span(gap: Gap) -> tuple[float, ...]:
     if delta is None:
         return ()
     ends = (delta, interval.lo, interval.hi) if interval else (delta,) * 3
-    return tuple(gap.way * end for end in ends)
+    return tuple(gap.to_advantage * end for end in ends)
 
 
 def _matrix(board: Board) -> Child:
@@ -171,4 +179,4 @@ def _lead_of(gap: Gap, model: str) -> str:
     if gap.claim.delta is None:
         return ""
     way = 1 if model == gap.pair.model_a else -1
-    return f" {phrases.amount(way * gap.claim.delta, gap.pair.graded, True)}"
+    return f" {phrases.amount(way * gap.claim.delta, gap.pair.measure, True)}"

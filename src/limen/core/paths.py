@@ -1,0 +1,46 @@
+"""Absolute paths, cut down for outputs that get shared. They name a person or a machine."""
+
+import re
+from collections.abc import Callable, Iterable
+
+_ROOTED = re.compile(r"(?:file://)?/|[A-Za-z]:[\\/]|\\\\")
+_SEPARATOR = re.compile(r"(?<=[\\/])(?![\\/])")
+# A slash starts a path unless it follows a word, as in `org/model`, or belongs to a URL.
+_IN_TEXT = re.compile(
+    r"""(?:/(?:(?<![^\s>="'(\[;]/)|(?<=\w:/)|(?<=\w//)|(?<=file:///))(?!/)[^\s/<>"]+/"""
+    r"""|\b[A-Za-z]:[\\/](?!/))[^\s<>"\],]*[^\s<>"\],.;:)]"""
+)
+
+
+def shortener(paths: Iterable[str]) -> Callable[[str], str]:
+    """Rewrites these paths, wherever a text holds them, from their last part on."""
+    short = _endings(path for path in paths if _ROOTED.match(path))
+    if not short:
+        return str
+    known = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![\w./-])(?:{known})(?![\w-])")
+    return lambda text: pattern.sub(lambda found: short[found[0]], text)
+
+
+def without_absolute_paths(text: str) -> str:
+    """For paths that are not known beforehand, such as a checkpoint's in a model's name."""
+    short = _endings(_IN_TEXT.findall(text))
+    return _IN_TEXT.sub(lambda found: ".../" + short[found[0]], text) if short else text
+
+
+def _endings(paths: Iterable[str]) -> dict[str, str]:
+    """For each path, the fewest last parts that tell it from the others."""
+    pending = {path: _SEPARATOR.split(path.rstrip("\\/")) for path in paths}
+    endings: dict[str, str] = {}
+    depth = 1
+    while pending:
+        alike: dict[str, list[str]] = {}
+        for path, parts in pending.items():
+            alike.setdefault("".join(parts[-depth:]), []).append(path)
+        for ending, own in alike.items():
+            for path in own:
+                if len(own) == 1 or depth >= len(pending[path]) - 1:
+                    endings[path] = ending
+                    del pending[path]
+        depth += 1
+    return {path.rstrip("\\/"): ending for path, ending in endings.items() if ending}

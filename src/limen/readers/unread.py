@@ -1,0 +1,57 @@
+"""The files that look like results and gave none. The gate treats them as absent."""
+
+from collections.abc import Collection, Iterator, Sequence
+from os.path import dirname, normpath
+
+from limen.document.account import UnreadFile
+from limen.readers.base import Unread
+from limen.readers.files import FileReading
+from limen.readers.passed_over import resembles_the_rest
+
+
+def unread_files(files: Sequence[FileReading], models: Collection[str]) -> Iterator[UnreadFile]:
+    """`models` are those of the draws that were read."""
+    used = [f for f in files if f.reading.draws]
+    companions = {normpath(path) for f in used for path in f.reading.companions}
+    owned = {normpath(dirname(f.path)) for f in used if f.reading.owns_folder}  # noqa: PTH120
+    headers = {f.reading.columns for f in used}
+    runs = {
+        (model, run.task, started)
+        for f in used
+        for run in f.reading.runs
+        for model in (run.model, None)
+        for started in (run.started, None)
+    }
+    for f in (f for f in files if not f.reading.draws):
+        reading, places = f.reading, set(_with_folders(f.path))
+        if f.format is None and not (companions.isdisjoint(places) and owned.isdisjoint(places)):
+            continue
+        lost = reading.unread
+        if lost is None or (not lost and _suspect(f, used, headers, models)):
+            lost = (Unread(),)
+        for one in lost:
+            if one not in runs:
+                yield UnreadFile(f.path, reading.empty_because, one.model, one.task)
+
+
+def _suspect(
+    f: FileReading,
+    used: Sequence[FileReading],
+    headers: Collection[Sequence[str]],
+    models: Collection[str],
+) -> bool:
+    if not resembles_the_rest(f.path, f.reading, headers, models):
+        return False
+    # cand.xlsx beside cand.csv, or cand.zip beside cand/, is the source of what was read.
+    stem = f.path.removesuffix(".gz").rpartition(".")[0]
+    beside = (f"{stem}.", f"{stem}/", f"{stem}\\")
+    return not (f.reading.opaque and any(other.path.startswith(beside) for other in used))
+
+
+def _with_folders(path: str) -> Iterator[str]:
+    path = normpath(path)
+    while True:
+        yield path
+        if (folder := normpath(dirname(path))) == path:  # noqa: PTH120
+            return
+        path = folder
