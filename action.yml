@@ -26,7 +26,7 @@ inputs:
 
 outputs:
   verdict:
-    description: PASS, FAIL or UNEVALUABLE; empty if the gate did not run.
+    description: PASS, FAIL or UNEVALUABLE; empty if gate is false.
     value: ${{ steps.audit.outputs.verdict }}
 
 runs:
@@ -36,7 +36,12 @@ runs:
       shell: bash
       env:
         LIMEN_PYTHON: ${{ inputs.python }}
+        LIMEN_OUT: ${{ inputs.out }}
       run: |
+        # An earlier job's passes must not outlive this one, even if the install fails.
+        if grep -qs '^<testsuites .* name="limen gate">$' -- "$LIMEN_OUT/junit.xml"; then
+          rm -- "$LIMEN_OUT/junit.xml"
+        fi
         "$LIMEN_PYTHON" -m venv "$RUNNER_TEMP/limen"
         "$RUNNER_TEMP/limen/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
 
@@ -67,11 +72,14 @@ runs:
           *) echo "error: gate must be true or false."; exit 2 ;;
         esac
 
-        call=("$RUNNER_TEMP/limen/bin/limen" report "--out=$LIMEN_OUT")
+        call=("$RUNNER_TEMP/limen/bin/limen" report)
         add_lines "$LIMEN_REPORT_ARGS"
-        call+=(--)
+        call+=("--out=$LIMEN_OUT" --) # last, so that the gate reads the report just made
         add_lines "$LIMEN_LOGS"
-        "${call[@]}"
+        if ! "${call[@]}"; then
+          if [ "$LIMEN_GATE" = true ]; then echo "verdict=UNEVALUABLE" >> "$GITHUB_OUTPUT"; fi
+          exit 2
+        fi
         if [ "$LIMEN_GATE" = false ]; then exit 0; fi
 
         call=("$RUNNER_TEMP/limen/bin/limen" gate "--junit=$LIMEN_OUT/junit.xml")

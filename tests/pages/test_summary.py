@@ -63,7 +63,7 @@ def test_a_resolved_pair_is_not_called_resolved_when_a_model_changed(reports):
 
 def test_a_pair_in_doubt_gets_its_plan(reports):
     claim = reports["trio"].document.rulings.pair[-1].claim
-    assert phrases.next_step("small", "tiny", claim, False) in flat(reports["trio"].summary())
+    assert phrases.next_step("small", "tiny", claim, Measure()) in flat(reports["trio"].summary())
 
 
 def test_one_run_cannot_say_what_reruns_would_do(report_of):

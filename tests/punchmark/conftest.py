@@ -38,6 +38,8 @@ class Lab:
 
     def write(self, folder, rows, route=a, task="task"):
         files = declared_files(task, route, rows, WINDOW, "test")
+        for name in files:  # a test may have edited an earlier one
+            (Path(folder) / name).unlink(missing_ok=True)
         write_folder(Path(folder), files)
         return Path(folder) / next(iter(files))
 

@@ -203,4 +203,4 @@ def test_the_table_command(tmp_path, cases):
     verdicts = [json.loads(line)["verdict"] for line in out.read_text().splitlines()]
     assert (verdicts.count(1), verdicts.count(None)) == (28, 1)
     again = CliRunner().invoke(table, [str(out), "--out", str(out)])
-    assert "one of the inputs" in str(again.exception)
+    assert "destroy an input" in str(again.exception)

@@ -21,13 +21,16 @@ ROWS = ROWS.with_columns(label_half=(pl.col("item_id") < "i0035").cast(pl.String
 
 
 @pytest.fixture(scope="module")
-def full():
+def full(tmp_path_factory):
     """A report in which every kind of record appears."""
     swapped = (pl.col("model") == "a") & (pl.col("draw_id") > 3)
     text = pl.when(swapped).then(pl.lit("Sure! It is ")).otherwise(pl.lit("The answer: "))
     grouped = ROWS.with_columns(task_group=pl.lit("g"), text=text + pl.col("item_id"))
     odd = [table("solo", a="10 1"), table("holes", a="1e 11 10", b="00 01")]
-    return report([grouped, *odd], stratify_by=["half"])
+    odd.append(table("fell", a="11111110 " * 60, b="11111111 " * 60))
+    unread = tmp_path_factory.mktemp("unread") / "empty.csv"
+    unread.touch()
+    return report([grouped, *odd, unread], stratify_by=["half"])
 
 
 def nodes(tree):

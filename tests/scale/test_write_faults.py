@@ -22,9 +22,11 @@ WRITER = """
 import json, os, sys
 from pathlib import Path
 from limen.core.files import write_folder
+from limen.core.outputs import Kind, Output
 
+ANY = Kind("text", lambda path: True)
 folder, files, signal_number, at = sys.argv[1:]
-steps = []
+files, steps = json.loads(files), []
 
 def strike(event, arguments):
     if event in ("open", "os.rename", "os.remove") and folder in str(arguments[0]):
@@ -33,7 +35,7 @@ def strike(event, arguments):
             os.kill(os.getpid(), int(signal_number))
 
 sys.addaudithook(strike)
-write_folder(Path(folder), {name: text.encode() for name, text in json.loads(files).items()})
+write_folder(Path(folder), {name: Output(ANY, text.encode()) for name, text in files.items()})
 """
 
 

@@ -23,16 +23,13 @@ def local_executor(seconds: Sequence[float]) -> Iterator[Executor | None]:
     if workers < 2:
         yield None
         return
-    # Unlike multiprocessing, loky neither forks Polars nor runs the caller's script again.
-    from loky import ProcessPoolExecutor
+    from limen.core.processes import process_pool
 
-    processes = ProcessPoolExecutor(workers, env={"OPENBLAS_NUM_THREADS": "1"})
     try:
-        yield processes
+        with process_pool(workers) as processes:
+            yield processes
     except BrokenExecutor as error:
         raise LimenError("a worker process died", "Check that there is enough memory.") from error
-    finally:
-        processes.shutdown(kill_workers=True)
 
 
 @contextmanager

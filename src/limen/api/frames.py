@@ -10,7 +10,6 @@ from limen.render.boards import Board
 from limen.render.html.items import Listed, Response, Responses
 from limen.render.marks import clipped
 from limen.table.draws import Draws
-from limen.table.secrets import hidden
 
 _RESPONSES, _CHARACTERS, _ALL_CHARACTERS = 4, 2000, 2_000_000
 _WHERE = {"task": pl.String, "is_group": pl.Boolean}
@@ -90,5 +89,5 @@ def responses_to(draws: Draws, rows: Sequence[Listed]) -> Responses:
     length = min(_CHARACTERS, _ALL_CHARACTERS // (len(cells) * _RESPONSES))
     found: dict[tuple[str, str, str], list[Response]] = defaultdict(list)
     for task, item, model, text, told, ids in distinct.drop("steady", "turn").iter_rows():
-        found[task, item, model].append(Response(ids, told, clipped(hidden(text), length)))
+        found[task, item, model].append(Response(ids, told, clipped(text, length)))
     return found

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from limen.core.errors import LimenError
+from limen.core.text import encodable
 from limen.readers import long_table, registry, remote
 from limen.readers.base import ReadOptions
 from limen.readers.files import FileReading, Progress, read_files
@@ -47,7 +48,8 @@ def load(
     Raises:
         LimenError: for any input that cannot be read as it stands.
     """
-    roles = checked_columns(columns or {})
+    roles = checked_columns({encodable(k): encodable(str(v)) for k, v in (columns or {}).items()})
+    metric, model_name = (name and encodable(str(name)) for name in (metric, model_name))
     if lower_is_better and higher_is_better:
         raise LimenError("--lower-is-better and --higher-is-better contradict", "Keep one.")
     declared = bool(higher_is_better) if lower_is_better or higher_is_better else None

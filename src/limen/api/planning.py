@@ -27,6 +27,7 @@ def plan(
         pairs: as `task:A>B`, in either order.
         tasks: tasks or groups. With neither these nor `pairs`, every pair of every task.
     """
+    gap, power = None if gap is None else float(gap), float(power)
     if gap is not None and not 0 < gap < math.inf:
         raise LimenError("--gap must be above zero", "For 2 points, write 0.02.")
     if not 0.5 <= power < 1:

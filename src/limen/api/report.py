@@ -11,9 +11,13 @@ import msgspec
 import polars as pl
 
 from limen.api.frames import leaderboard_frame, pairs_frame, responses_to
+from limen.core import outputs
 from limen.core.canonical import Tree, dumps, pretty
 from limen.core.errors import LimenError
 from limen.core.files import write_folder
+from limen.core.outputs import REPORT_FILE, STALE_FILE, Output
+from limen.core.secrets import safe_name
+from limen.core.text import inert
 from limen.core.version import VERSION
 from limen.document.account import Account
 from limen.document.migration import with_measures
@@ -27,6 +31,14 @@ from limen.render.marks import plain
 from limen.render.overview import Overview
 from limen.render.terminal import summary_text
 from limen.table.draws import Draws
+
+REPORT_FILES = {
+    REPORT_FILE: outputs.REPORT,
+    "report.md": outputs.REPORT_MARKDOWN,
+    "report.html": outputs.REPORT_PAGE,
+    "provenance.json": outputs.PROVENANCE,
+    STALE_FILE: outputs.STALE_MARK,
+}
 
 
 class Report(dict[str, Any]):
@@ -46,7 +58,7 @@ class Report(dict[str, Any]):
 
     def summary(self, folder: str | None = None, *, width: int = 80, colour: bool = False) -> str:
         """What `limen report` prints. `folder` is where it says that the files are."""
-        return summary_text(self._overview, folder, width, colour)
+        return inert(summary_text(self._overview, folder, width, colour))
 
     def leaderboard(self) -> pl.DataFrame:
         """One row for each model on each task and group."""
@@ -98,18 +110,19 @@ class Report(dict[str, Any]):
             limen_version=VERSION,
             rulings_version=self["rulings_version"],
             generated_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-            argv=tuple(argv),
+            argv=tuple(map(safe_name, argv)),
             report_hash=self["content_hash"],
             inputs=tuple(InputFile(used.path, used.sha256) for used in self.account.used),
             account=self.account,
         )
         files = {
-            "report.json": self.to_json(),
+            REPORT_FILE: self.to_json(),
             "report.md": self.to_markdown().encode(),
             "report.html": self.to_html(text_from=text_from).encode(),
             "provenance.json": dumps(provenance),
         }
-        write_folder(Path(folder), files)
+        whole = {name: Output(kind, files.get(name)) for name, kind in REPORT_FILES.items()}
+        write_folder(Path(folder), whole, (used.path for used in self.account.used))
 
     def __str__(self) -> str:
         return self.summary()

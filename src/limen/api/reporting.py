@@ -31,5 +31,5 @@ def build_report(
     """
     if not isinstance(draws, Draws):
         draws = load(draws, executor=executor)
-    document = analyse(draws, rulings_version, options or ReportOptions(), executor)
+    document = analyse(draws, str(rulings_version), options or ReportOptions(), executor)
     return Report(seal(document), draws.account)

@@ -4,12 +4,18 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from limen.cli.output import echo, say
 from limen.core.errors import Exit, LimenError
-from limen.core.text import printable
+from limen.core.secrets import without_secrets
+from limen.core.signals import stopping_cleanly
+from limen.core.text import inert, printable
 from limen.core.version import VERSION
 
 if TYPE_CHECKING:
@@ -29,13 +35,19 @@ class Program(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # for letters that its encoding lacks
         try:
-            return super().__call__(*args, **kwargs)
+            with stopping_cleanly():
+                return super().__call__(*args, **kwargs)
         finally:
             gc.freeze()  # spares the last collection, at exit
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _usage_made_safe():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _usage_made_safe():
+                return super().invoke(ctx)
         except LimenError as error:
             message = str(error)
         except BrokenPipeError:
@@ -48,8 +60,46 @@ class Program(click.Group):
             message = "out of memory. Split the input by task, or use a larger machine."
         except KeyboardInterrupt:
             message = "interrupted."
-        click.echo(f"error: {printable(message)}", err=True)
+        say(f"error: {message}", err=True)
         raise click.exceptions.Exit(Exit.UNEVALUABLE)
+
+
+class Superseding(click.Command):
+    """A command whose earlier result is void once it is run again, even with bad arguments."""
+
+    def __init__(
+        self, *args: Any, option: str, void: Callable[[Path], None], **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self._option, self._void = option, void
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.UsageError:
+            alone = click.Command(None, params=[p for p in self.params if p.name == self._option])
+            lenient = {"resilient_parsing": True, "ignore_unknown_options": True}
+            self._void_at(alone.make_context(None, args, None, **lenient))
+            raise
+
+    def invoke(self, ctx: click.Context) -> Any:
+        self._void_at(ctx)
+        return super().invoke(ctx)
+
+    def _void_at(self, ctx: click.Context) -> None:
+        if isinstance(place := ctx.params.get(self._option), Path):
+            self._void(place)
+
+
+@contextmanager
+def _usage_made_safe() -> Iterator[None]:
+    """Click prints these errors itself, with the arguments as they were typed."""
+    try:
+        yield
+    except click.UsageError as error:
+        if not isinstance(error, click.exceptions.NoArgsIsHelpError):
+            error.message = inert(printable(without_secrets(error.message)))  # type: ignore[misc]
+        raise
 
 
 def spec_group(tool: "Tool", spec_version: str) -> click.Group:
@@ -65,9 +115,9 @@ def spec_group(tool: "Tool", spec_version: str) -> click.Group:
         """List every rule."""
         from limen.core.rules import rules_of
 
-        click.echo(f"rulings spec version {spec_version}")
+        echo(f"rulings spec version {spec_version}")
         for rule in rules_of(tool):
-            click.echo(f"  {rule.id}  [{rule.status}]  {rule.title}")
+            echo(f"  {rule.id}  [{rule.status}]  {rule.title}")
 
     @spec.command()
     @click.argument("rule_id")
@@ -76,10 +126,10 @@ def spec_group(tool: "Tool", spec_version: str) -> click.Group:
         from limen.core.rules import find_rule
 
         rule = find_rule(tool, rule_id)
-        click.echo(f"{rule.id}  [{rule.status}]  {rule.title}\n")
-        click.echo(click.wrap_text(" ".join(rule.text.split())))
+        echo(f"{rule.id}  [{rule.status}]  {rule.title}\n")
+        echo(click.wrap_text(" ".join(rule.text.split())))
         if rule.superseded_by:
-            click.echo(f"\nSuperseded by {rule.superseded_by}.")
+            echo(f"\nSuperseded by {rule.superseded_by}.")
 
     return spec
 
@@ -91,8 +141,8 @@ def env_command(tool: "Tool", spec_version: str) -> click.Command:
         import platform
         from importlib.metadata import version
 
-        click.echo(f"{tool} {VERSION}\nrulings spec {spec_version}")
-        click.echo(f"python {platform.python_version()} on {platform.platform()}")
-        click.echo(", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "msgspec")))
+        echo(f"{tool} {VERSION}\nrulings spec {spec_version}")
+        echo(f"python {platform.python_version()} on {platform.platform()}")
+        echo(", ".join(f"{name} {version(name)}" for name in ("numpy", "polars", "msgspec")))
 
     return env

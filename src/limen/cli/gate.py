@@ -6,15 +6,23 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from limen.cli.output import append_summary, step_summary_option
+from limen.api.stale import void_junit
+from limen.cli.common import Superseding
+from limen.cli.output import (
+    append_summary,
+    check_summary,
+    echo,
+    say,
+    step_summary_option,
+)
 from limen.core.errors import Exit, LimenError
-from limen.core.text import printable
+from limen.core.outputs import JUNIT, guard
 
 if TYPE_CHECKING:
     from limen.document.gating import GateOptions, GateResult
 
 
-@click.command()
+@click.command(cls=Superseding, option="junit", void=void_junit)
 @click.argument("report", type=click.Path(path_type=Path))
 @click.option(
     "--pair",
@@ -77,16 +85,19 @@ def gate(
     """
     from limen.gate.evaluate import evaluate_gate
 
+    if junit:
+        guard(junit, JUNIT)
+    check_summary(step_summary)
     try:
         options, applied = _options(choices, policy, no_policy)
         if applied:
-            click.echo(printable(applied) + "\n")
+            say(applied, "")
         result = evaluate_gate(report, options)
     except LimenError as error:
         _record(error, None, junit, step_summary)
         raise
     _record(result, applied, junit, step_summary)
-    click.echo("\n".join(result.lines))
+    echo("\n".join(result.lines))
     raise click.exceptions.Exit(result.exit_code)
 
 
@@ -125,6 +136,6 @@ def _record(
     else:
         cases, code = gating.cases_of(result), result.exit_code
     if junit:
-        write_file(junit, gating.junit_xml(cases))
+        write_file(junit, JUNIT, gating.junit_xml(cases))
     if summary:
         append_summary(summary, gating.gate_markdown(cases, code, policy))

@@ -4,6 +4,7 @@ import click
 
 from limen.cli.common import SETTINGS, Program, env_command, spec_group
 from limen.cli.gate import gate
+from limen.cli.output import echo, echo_json
 from limen.cli.plan import plan
 from limen.cli.report import report
 from limen.cli.synth import synth
@@ -27,7 +28,7 @@ def schema() -> None:
     from limen.document.reference import json_schema
     from limen.document.report import ReportDocument
 
-    click.echo(pretty(json_schema(ReportDocument)), nl=False)
+    echo_json(pretty(json_schema(ReportDocument)))
 
 
 @spec.command()
@@ -35,7 +36,7 @@ def reference() -> None:
     """Print every field and rule, as Markdown."""
     from limen.render.reference import reference_page
 
-    click.echo(reference_page(), nl=False)
+    echo(reference_page(), nl=False)
 
 
 for command in (report, gate, plan, table, synth, spec, env_command("limen", SPEC_VERSION)):

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from limen.cli.output import echo, echo_json
+
 
 @click.command()
 @click.argument("report", type=click.Path(path_type=Path))
@@ -26,4 +28,7 @@ def plan(report: Path, as_json: bool, **choices: Any) -> None:
     from limen.render.plans import plans_text
 
     plans = planning.plan(report, **choices)
-    click.echo(dumps(plans) if as_json else plans_text(plans), nl=not as_json)
+    if as_json:
+        echo_json(dumps(plans))
+    else:
+        echo(plans_text(plans))

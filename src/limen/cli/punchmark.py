@@ -3,6 +3,7 @@
 import click
 
 from limen.cli.common import SETTINGS, Program, env_command, spec_group
+from limen.cli.output import echo
 from limen.cli.punchmark_archives import archive, census, corpus, synth
 from limen.cli.punchmark_compare import compare
 from limen.cli.punchmark_models import fit, gate
@@ -23,7 +24,7 @@ spec = spec_group("punchmark", SPEC_VERSION)
 @spec.command()
 def version() -> None:
     """Print the version of the rules."""
-    click.echo(SPEC_VERSION)
+    echo(SPEC_VERSION)
 
 
 env = env_command("punchmark", SPEC_VERSION)

@@ -7,11 +7,13 @@ from typing import Any
 import click
 
 from limen.cli.inputs import InputOptions, input_options, read_inputs
-from limen.cli.punchmark_options import PATH, Listed, say
+from limen.cli.output import say
+from limen.cli.punchmark_options import PATH, Listed
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError
 from limen.core.files import write_file, write_folder
-from limen.core.text import plural, printable
+from limen.core.outputs import MANIFEST, Output, guard
+from limen.core.text import plural
 
 
 @click.command()
@@ -24,7 +26,7 @@ from limen.core.text import plural, printable
     help="When the responses were collected, as ISO 8601 dates or times.",
 )
 @click.option("--route", metavar="NAME", help="The producer, in place of the logs' one model name.")
-@click.option("--force", is_flag=True, help="Replace archives or sidecars that differ.")
+@click.option("--force", is_flag=True, help="Replace its own earlier archives, if they differ.")
 @input_options
 def archive(
     logs: tuple[str, ...],
@@ -42,7 +44,9 @@ def archive(
     named = reading._replace(model_name=reading.model_name or route)
     draws = read_inputs(logs, named, require_scores=False)
     files = archive_files(draws, declared, route)
-    for name, data in files.items():
+    inputs = [used.path for used in draws.account.used]
+    for name, (kind, data) in files.items():
+        guard(out / name, kind, inputs)
         if not force and (out / name).is_file() and (out / name).read_bytes() != data:
             remedy = "Choose another --out, or pass --force."
             raise LimenError("this exists, with other content", remedy, out / name)
@@ -50,7 +54,7 @@ def archive(
     if strays := outside_window(draws, declared):
         warnings.append(f"the logs date {plural(strays, 'draw')} outside the declared window.")
     for warning in warnings:
-        click.echo(printable(f"warning: {warning}"), err=True)
+        say(f"warning: {warning}", err=True)
     _write_archives(out, files)
 
 
@@ -95,7 +99,7 @@ def synth(out: Path, batch: int, rho: float, tasks: tuple[str, ...], **shape: An
     from limen.synth.archives import WINDOW, Planted
 
     planted = Planted(**shape)
-    files: dict[str, bytes] = {}
+    files: dict[str, Output] = {}
     for task in tasks:
         if task != task_label(task):
             raise LimenError(f"{task!r} cannot begin a file's name", f"Use {task_label(task)}.")
@@ -105,7 +109,7 @@ def synth(out: Path, batch: int, rho: float, tasks: tuple[str, ...], **shape: An
     _write_archives(out, files)
 
 
-def _write_archives(out: Path, files: dict[str, bytes]) -> None:
+def _write_archives(out: Path, files: dict[str, Output]) -> None:
     write_folder(out, files)
     say(*(str(out / name) for name in files if name.endswith(".gz")))
 
@@ -132,7 +136,7 @@ def corpus(
         raise click.UsageError(f"corpus {action} needs --source")
     if action == "pin" and source:
         pins = [pin_of(read_archive(path), source) for path in find_archives(archives or [source])]
-        write_file(folder / NAME, dumps(manifest_of(pins, commit)))
+        write_file(folder / NAME, MANIFEST, dumps(manifest_of(pins, commit)))
     elif archives or commit:
         raise click.UsageError("only corpus pin takes archives or --commit")
     manifest = read_manifest(folder)

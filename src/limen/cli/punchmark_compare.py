@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from limen.cli.inputs import InputOptions, input_options, read_inputs
+from limen.cli.output import echo, echo_json, say
 from limen.core.errors import Exit, LimenError
-from limen.core.text import printable
+from limen.core.outputs import COMPARISON_PAGE, guard
 from limen.document.options import ReportOptions
 
 if TYPE_CHECKING:
@@ -74,11 +75,16 @@ def compare(
     from limen.api import comparing
     from limen.core.canonical import dumps
     from limen.document.comparison import CompareOptions, sealed
+    from limen.identity.store import append, store_files
     from limen.render.comparison import comparison_text
 
     CompareOptions(**{name: asked[name] for name in CompareOptions.__struct_fields__}).check()
     if supersedes and not rulings:
         raise LimenError("--supersedes needs a store", "Name it with --rulings.")
+    if page:
+        guard(
+            page, COMPARISON_PAGE, [reference, suspect, *(store_files(rulings) if rulings else ())]
+        )
     for side in ("reference_task", "suspect_task"):
         asked[side] = asked[side] or task
 
@@ -86,7 +92,7 @@ def compare(
         named = reading._replace(model_name=reading.model_name or name)
         draws = read_inputs([path], named, require_scores=False)
         for warning in draws.account.warnings:
-            click.echo(printable(f"warning: {warning}"), err=True)
+            say(f"warning: {warning}", err=True)
         return draws
 
     first = comparing.read_side(read, reference, "reference")
@@ -97,12 +103,13 @@ def compare(
         from limen.core.files import write_file
         from limen.render.html.comparison import comparison_page
 
-        write_file(page, comparison_page(ruling).encode())
+        write_file(page, COMPARISON_PAGE, comparison_page(ruling).encode())
     if rulings:
-        from limen.identity.store import append
-
         append(rulings, ruling)
-    click.echo(dumps(ruling) if as_json else comparison_text(full), nl=not as_json)
+    if as_json:
+        echo_json(dumps(ruling))
+    else:
+        echo(comparison_text(full))
     if rulings:
-        click.echo(printable(f"Ruling {ruling.ruling_id} is in {rulings}"), err=as_json)
+        say(f"Ruling {ruling.ruling_id} is in {rulings}", err=as_json)
     raise click.exceptions.Exit(_EXITS[ruling.verdict])

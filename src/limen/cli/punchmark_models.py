@@ -5,18 +5,18 @@ from typing import Any
 
 import click
 
+from limen.cli.output import echo, say
 from limen.cli.punchmark_options import (
     PATH,
     Listed,
     head_option,
     rulings_option,
-    say,
     sidecars_option,
-    spare,
 )
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError
 from limen.core.files import write_file, write_folder
+from limen.core.outputs import BASELINE, MODEL, MODEL_PAGE, Output, guard
 from limen.core.text import plural
 from limen.document.model import FitOptions, read_model
 
@@ -58,25 +58,20 @@ def fit(archives: tuple[Path, ...], out: Path, **options: Any) -> None:
     Its curves are drawn beside the model file, in NAME.pmk-model.html.
     """
     from limen.api import punchmark
-    from limen.document.corpus import NAME
-    from limen.readers.archive import find_archives
-    from limen.readers.sidecar import sidecar_path
     from limen.render.html.model import model_page
     from limen.render.punchmark import model_lines
 
-    paths = find_archives(archives)
-    manifest = options["corpus"] and options["corpus"] / NAME
-    spare(out, [*paths, *(sidecar_path(path, options["sidecars"]) for path in paths), manifest])
-    model = punchmark.fit(paths, **options)
     page = out.name.removesuffix(".json").removesuffix(".pmk-model") + ".pmk-model.html"
-    write_folder(out.parent, {out.name: dumps(model), page: model_page(model).encode()})
+    guard(out, MODEL)
+    guard(out.parent / page, MODEL_PAGE)
+    model = punchmark.fit(archives, **options)
+    curves = Output(MODEL_PAGE, model_page(model).encode())
+    write_folder(out.parent, {out.name: Output(MODEL, dumps(model)), page: curves})
     say(*model_lines(model, str(out)), f"curves: {out.parent / page}")
     for far in sorted(
         {round(far, 6) for far in options["far_grid"]} - {*model.calibration.far_grid}
     ):
-        click.echo(
-            f"warning: --n-null is too few for a rate of {far:g}, which is left out.", err=True
-        )
+        echo(f"warning: --n-null is too few for a rate of {far:g}, which is left out.", err=True)
 
 
 @click.command()
@@ -101,7 +96,7 @@ def gate(
     """Fail when a threshold has moved without a new version, or a pinned ruling is gone."""
     from limen.document.baseline import baseline_of, read_baseline
     from limen.gate.operating_point import movement
-    from limen.identity.store import head_path, vouched_store
+    from limen.identity.store import store_files, vouched_store
 
     model = read_model(modelfile)
     committed = baseline_of(model) if write_baseline else read_baseline(baseline)
@@ -123,8 +118,7 @@ def gate(
         store_head = store.head
         say(f"gate: ruling chain valid ({plural(len(store.entries), 'ruling')}), head {store_head}")
     if write_baseline:
-        spare(baseline, [modelfile, rulings, head_path(rulings)])
-        write_file(baseline, dumps(baseline_of(model, store_head)))
+        write_file(baseline, BASELINE, dumps(baseline_of(model, store_head)), store_files(rulings))
         say(f"baseline written to {baseline}")
     raise click.exceptions.Exit(moved.exit)
 

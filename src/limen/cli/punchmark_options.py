@@ -1,14 +1,11 @@
 """What several `punchmark` subcommands share."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-
-from limen.core.errors import LimenError
-from limen.core.text import printable
 
 PATH = click.Path(path_type=Path)
 
@@ -45,13 +42,3 @@ class Listed(click.ParamType):  # type: ignore[type-arg]
         except ValueError:
             self.fail(f"{value!r} is not a list of {self.kind.__name__} values", param, ctx)
         return values or self.fail("the list is empty", param, ctx)
-
-
-def say(*lines: str) -> None:
-    click.echo("\n".join(map(printable, lines)))
-
-
-def spare(out: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse an output that would replace one of the command's own inputs."""
-    if out.resolve() in {path.resolve() for path in inputs if path}:
-        raise LimenError("writing here would destroy an input", "Choose another name.", out)

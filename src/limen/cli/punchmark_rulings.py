@@ -6,18 +6,18 @@ from typing import Any
 
 import click
 
+from limen.cli.output import echo_json, say
 from limen.cli.punchmark_options import (
     PATH,
     head_option,
     rulings_option,
-    say,
     sidecars_option,
-    spare,
 )
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError
 from limen.core.files import write_file
-from limen.core.text import plural, printable
+from limen.core.outputs import CERTIFICATE, guard
+from limen.core.text import plural
 from limen.document.ruling import Ruling, ScoreOptions, exit_for
 
 _DEFAULT = ScoreOptions()
@@ -60,8 +60,8 @@ def score(archive: Path, model: Path, as_json: bool, rulings: Path, **options: A
 
     ruling, receipt = _recorded(archive, model, rulings, options)
     if as_json:
-        click.echo(dumps(ruling), nl=False)
-        click.echo(printable(receipt), err=True)
+        echo_json(dumps(ruling))
+        say(receipt, err=True)
     else:
         say(*ruling_lines(ruling), receipt)
 
@@ -85,16 +85,14 @@ def certify(
     """Print a ruling's certificate. Exits 0 if it holds, 1 if not, and 2 if undetermined."""
     from limen.api.punchmark import stored_ruling
     from limen.document.certificate import certificate_of
-    from limen.identity.store import head_path, read_store
-    from limen.readers.sidecar import sidecar_path
+    from limen.identity.store import read_store, store_files
     from limen.render.certificate import certificate_line
 
     if out:
-        sidecar = archive and sidecar_path(archive, options["sidecars"])
-        spare(out, [archive, sidecar, model, rulings, head_path(rulings)])
+        guard(out, CERTIFICATE, store_files(rulings))
     if archive and model and not ruling_id:
         scored, receipt = _recorded(archive, model, rulings, options)
-        click.echo(printable(receipt), err=True)
+        say(receipt, err=True)
         ruling_id = scored.ruling_id
     elif archive or model or not ruling_id:
         raise click.UsageError("give either --ruling ID, or an ARCHIVE with --model")
@@ -103,10 +101,10 @@ def certify(
     ruling = stored_ruling(read_store(rulings), ruling_id)
     document = dumps(certificate_of(ruling))
     if out:
-        write_file(out, document)
+        write_file(out, CERTIFICATE, document)
     if as_json:
-        click.echo(printable(certificate_line(ruling)), err=True)
-        click.echo(document, nl=False)
+        say(certificate_line(ruling), err=True)
+        echo_json(document)
     else:
         say(certificate_line(ruling))
     raise click.exceptions.Exit(exit_for(ruling.verdict))

@@ -8,8 +8,19 @@ from typing import Any, get_args
 
 import click
 
+from limen.api.stale import mark_stale
+from limen.cli.common import Superseding
 from limen.cli.inputs import InputOptions, input_options, read_inputs
-from limen.cli.output import append_summary, screen_width, step_summary_option, wants_colour
+from limen.cli.output import (
+    append_summary,
+    check_summary,
+    echo,
+    echo_json,
+    screen_width,
+    step_summary_option,
+    wants_colour,
+)
+from limen.core.outputs import guard
 from limen.document.options import Errors, Ragged, ReportOptions
 
 _DEFAULTS = ReportOptions()
@@ -21,7 +32,7 @@ def _option(flag: str, text: str, **settings: Any) -> Callable[[_Command], _Comm
     return click.option(flag, default=default, show_default=bool(default), help=text, **settings)
 
 
-@click.command()
+@click.command(cls=Superseding, option="out", void=mark_stale)
 @click.argument("inputs", nargs=-1, required=True)
 @click.option(
     "--out",
@@ -75,18 +86,21 @@ def report(
     options = ReportOptions(**choices)
     options.check()
     from limen.api.execution import cluster
+    from limen.api.report import REPORT_FILES
     from limen.api.reporting import build_report
-    from limen.readers.remote import shown
 
+    for name, kind in REPORT_FILES.items():
+        guard(out / name, kind)
+    check_summary(step_summary)
     with cluster(scheduler) if scheduler else nullcontext() as executor:
         draws = read_inputs(inputs, reading, executor=executor)
         made = build_report(
             draws, rulings_version=rulings_version, options=options, executor=executor
         )
-    made.write(out, [shown(word) for word in sys.argv[1:]], text_from=draws if with_text else None)
+    made.write(out, sys.argv[1:], text_from=draws if with_text else None)
     if step_summary:
-        append_summary(step_summary, made.to_markdown())
+        append_summary(step_summary, made.to_markdown(), (used.path for used in draws.account.used))
     if as_json:
-        click.echo(made.to_json(), nl=False)
+        echo_json(made.to_json())
     else:
-        click.echo(made.summary(str(out), width=screen_width(), colour=wants_colour()))
+        echo(made.summary(str(out), width=screen_width(), colour=wants_colour()))

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from limen.core.text import printable
+from limen.cli.output import say
+from limen.core.outputs import SYNTHETIC_TABLE, TRUTH, Output
 
 _ARCHIVE = "archive.verdicts.csv.gz"
 
@@ -31,5 +32,6 @@ def synth(out: Path, **choices: Any) -> None:
 
     planted = Planted(**choices)
     table = table_bytes(planted_table(planted), Path(_ARCHIVE))
-    write_folder(out, {_ARCHIVE: table, "truth.json": dumps(planted_truth(planted))})
-    click.echo(printable(f"Wrote {out / _ARCHIVE} and truth.json"))
+    truth = Output(TRUTH, dumps(planted_truth(planted)))
+    write_folder(out, {_ARCHIVE: Output(SYNTHETIC_TABLE, table), "truth.json": truth})
+    say(f"Wrote {out / _ARCHIVE} and truth.json")

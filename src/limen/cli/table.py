@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from limen.cli.inputs import InputOptions, input_options, read_inputs
-from limen.core.errors import LimenError
-from limen.core.text import plural, printable
+from limen.cli.output import say
+from limen.core.text import plural
 
 
 @click.command()
@@ -24,8 +24,6 @@ def table(inputs: tuple[str, ...], out: Path, reading: InputOptions) -> None:
 
     table_kind(out)
     draws = read_inputs(inputs, reading)
-    if any(Path(used.path).resolve() == out.resolve() for used in draws.account.used):
-        raise LimenError("this is one of the inputs", "Choose another name for --out.", out)
     write_table(draws, out)
     account = draws.account
     for line in (
@@ -36,5 +34,5 @@ def table(inputs: tuple[str, ...], out: Path, reading: InputOptions) -> None:
         ),
         *(f"warning: {warning}" for warning in account.warnings),
     ):
-        click.echo(printable(line), err=True)
-    click.echo(printable(f"Wrote {plural(draws.frame.height, 'draw')} to {out}"))
+        say(line, err=True)
+    say(f"Wrote {plural(draws.frame.height, 'draw')} to {out}")

@@ -29,4 +29,7 @@ class LimenError(Exception):
         if self.line is not None:
             place.append(f"line {self.line}")
         prefix = ", ".join(place) + ": " if place else ""
-        return f"{prefix}{self.cause.rstrip('.')}." + (f" {self.remedy}" if self.remedy else "")
+        told = f"{prefix}{self.cause.rstrip('.')}." + (f" {self.remedy}" if self.remedy else "")
+        from limen.core.secrets import without_secrets
+
+        return without_secrets(told)  # it may quote a cell, a header or a URL

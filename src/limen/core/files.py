@@ -1,37 +1,35 @@
-"""Atomic writes: a reader finds the old content or the new, never a part or a mixture."""
+"""The one place that writes. A reader finds the old content or the new, never a mixture."""
 
 import os
-import signal
+import stat
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from limen.core.errors import LimenError
+from limen.core.outputs import Inputs, Kind, Output, guard
+from limen.core.signals import signals_deferred
 
 
-def write_file(path: Path, data: bytes) -> None:
-    write_folder(path.parent, {path.name: data})
+def write_file(path: Path, kind: Kind, data: bytes, inputs: Inputs = ()) -> None:
+    write_folder(path.parent, {path.name: Output(kind, data)}, inputs)
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes | None]) -> None:
-    """Replace a set of files together; None removes one. Other files in the folder stay.
+def write_folder(folder: Path, files: Mapping[str, Output], inputs: Inputs = ()) -> None:
+    """Replace a set of files together. Other files in the folder stay.
 
     Everything is on disk before anything is replaced. The first file named is the first to go
     and the last to arrive, so wherever it exists, the rest of its run is beside it.
     """
-    staged = {name: folder / f".{name}.part" for name, data in files.items() if data is not None}
+    inputs = list(inputs)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _refuse_non_files(folder, files)
         with _locked(folder):
-            try:
-                for name, part in staged.items():
-                    _write_through(part, files[name] or b"")
-                _swap(folder, list(files), staged)
-            finally:
-                for part in staged.values():
-                    part.unlink(missing_ok=True)
+            for name, output in files.items():
+                guard(folder / name, output.kind, inputs)
+            # A link stays a link: what it leads to is replaced.
+            _replace({Path(os.path.realpath(folder / n)): one.data for n, one in files.items()})
     except OSError as error:
         raise LimenError(
             f"cannot write here ({error.strerror})",
@@ -40,27 +38,62 @@ def write_folder(folder: Path, files: Mapping[str, bytes | None]) -> None:
         ) from error
 
 
-def _refuse_non_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
-    for target in (folder / name for name in files):
-        if target.exists() and not target.is_file():
-            raise LimenError("this is not a regular file", "Choose another name.", target)
+def append_file(path: Path, kind: Kind, data: bytes, inputs: Inputs = (), drop: int = 0) -> None:
+    """Add to a file's end, wholly or not at all, in place of its last `drop` bytes."""
+    if path.exists() and not (path.is_file() or path.is_dir()):  # a device or pipe loses nothing
+        path.write_bytes(data)
+        return
+    guard(path, kind, inputs)
+    with path.open("ab", buffering=0) as handle:
+        end = handle.seek(0, os.SEEK_END) - drop
+        if drop:
+            handle.truncate(end)
+        try:
+            while data:
+                data = data[handle.write(data) :]
+            os.fsync(handle.fileno())
+        except BaseException:
+            with suppress(OSError):
+                handle.truncate(end)
+            raise
 
 
-def _write_through(path: Path, data: bytes) -> None:
+def _replace(files: Mapping[Path, bytes | None]) -> None:
+    staged = {p: p.with_name(f".{p.name}.part") for p, data in files.items() if data is not None}
+    try:
+        for target, part in staged.items():
+            _write_through(part, files[target] or b"", target)
+        with signals_deferred():
+            if len(files) > 1 or not staged:
+                for target in files:
+                    target.unlink(missing_ok=True)
+            for target in reversed(staged):
+                staged[target].replace(target)
+    finally:
+        for part in staged.values():
+            part.unlink(missing_ok=True)
+
+
+def _write_through(path: Path, data: bytes, like: Path) -> None:
     path.unlink(missing_ok=True)  # left by a writer that was killed
-    with path.open("xb") as handle:
+    earlier = like.stat() if like.exists() else None
+    mode = stat.S_IMODE(earlier.st_mode) if earlier else 0o666
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as handle:
+        if earlier:
+            _take_over(path, earlier)
         handle.write(data)
         handle.flush()
         os.fsync(handle.fileno())
 
 
-def _swap(folder: Path, names: list[str], staged: Mapping[str, Path]) -> None:
-    with _signals_deferred():
-        if len(names) > 1 or not staged:
-            for name in names:
-                (folder / name).unlink(missing_ok=True)
-        for name in reversed(list(staged)):
-            staged[name].replace(folder / name)
+def _take_over(path: Path, earlier: os.stat_result) -> None:
+    """The earlier file's group, owner and permissions, as far as this user may give them."""
+    if sys.platform != "win32":
+        for owner, group in ((-1, earlier.st_gid), (earlier.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(path, owner, group)
+    with suppress(OSError):  # some mounted file systems have no permissions
+        path.chmod(stat.S_IMODE(earlier.st_mode))
 
 
 @contextmanager
@@ -78,20 +111,3 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    """Hold Ctrl-C and termination back until the few renames are done."""
-    held: list[int] = []
-    previous = {}
-    with suppress(ValueError):  # only the main thread receives signals, or may redirect them
-        for number in (signal.SIGINT, signal.SIGTERM):
-            previous[number] = signal.signal(number, lambda caught, _: held.append(caught))
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-        for caught in held:
-            signal.raise_signal(caught)

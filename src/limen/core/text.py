@@ -11,6 +11,19 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def encodable(text: str) -> str:
+    """Spell out a lone surrogate: half of a cut emoji, or a byte of a name that is not UTF-8."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def inert(text: str) -> str:
+    """Lines that no CI runner takes for commands: GitHub's `::` and `##[`, and Azure's `##vso[`."""
+    # A runner skips spaces before `::`, and may skip letters without width as it compares.
+    unseen = r"[^\0-\x7f]*"
+    text = re.sub(rf"(?m)^([^\n!-~]*:)(?={unseen}:)", r"\1\\", text)
+    return re.sub(rf"#(?={unseen}#{unseen}(?:vso)?\[)", r"#\\", text)
+
+
 def utc_time(microseconds_since_1970: int) -> str:
     moment = datetime(1970, 1, 1) + timedelta(microseconds=microseconds_since_1970)
     return moment.isoformat(timespec="seconds") + "Z"

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from limen.core.errors import LimenError
 from limen.document.addressed import addressed
-from limen.document.base import Counted, Interval, Producer, Record
+from limen.document.base import Counted, Interval, Options, Producer, Record
 from limen.document.options import ReportOptions
 from limen.document.ruling import SPEC_VERSION, DetectorName
 
@@ -19,7 +19,7 @@ _REPORT = ReportOptions()
 Yardstick = Literal["any_rewrite", "added_word"]
 
 
-class CompareOptions(Record, frozen=True, kw_only=True):
+class CompareOptions(Options, frozen=True, kw_only=True):
     """How a comparison is ruled."""
 
     far: float = _REPORT.far

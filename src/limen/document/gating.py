@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from limen.core.errors import LimenError
-from limen.document.base import Record
+from limen.document.base import Options, Record
 
 Outcome = Literal["PASS", "FAIL", "UNEVALUABLE"]
 _LIMITS = ("min_effect_vs_noise", "max_grader_defect_share", "max_unstable_gap_share", "margin")
 
 
-class GateOptions(Record, frozen=True, forbid_unknown_fields=True):
+class GateOptions(Options, frozen=True, forbid_unknown_fields=True):
     """Unless another check of its gap is named, every selected pair must be RESOLVED."""
 
     require_sign_stable: bool = False

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from limen.core.errors import LimenError
 from limen.document.addressed import check_address, check_schema, read_object, typed
-from limen.document.base import Record
+from limen.document.base import Options, Record
 from limen.document.ruling import SPEC_VERSION, DetectorName, Share
 
 PREFIX = "pmk-m"
@@ -17,7 +17,7 @@ RHO_GRID = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
 Count = Annotated[int, Meta(ge=1)]
 
 
-class FitOptions(Record, frozen=True, kw_only=True):
+class FitOptions(Options, frozen=True, kw_only=True):
     """How a model is fitted and calibrated."""
 
     detector: str = "contrast"

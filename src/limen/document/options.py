@@ -4,13 +4,13 @@ from typing import Literal, get_args
 
 from limen.core import limits
 from limen.core.errors import LimenError
-from limen.document.base import Record
+from limen.document.base import Options
 
 Ragged = Literal["keep", "error", "truncate"]
 Errors = Literal["missing", "fail"]
 
 
-class ReportOptions(Record, frozen=True, kw_only=True):
+class ReportOptions(Options, frozen=True, kw_only=True):
     """How a report is computed."""
 
     replicates: int = 1000

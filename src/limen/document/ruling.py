@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from limen.core.errors import Exit, LimenError
-from limen.document.base import Producer, Record
+from limen.document.base import Options, Producer, Record
 from limen.document.window import Window
 
 PREFIX = "pmk-r"
@@ -102,7 +102,7 @@ class Ruling(Record, frozen=True, kw_only=True):
     """Rows that gave no evidence, since their cluster's text is unlike the fitted text."""
 
 
-class ScoreOptions(Record, frozen=True, kw_only=True):
+class ScoreOptions(Options, frozen=True, kw_only=True):
     """How an archive is ruled."""
 
     far: float = 0.01

@@ -10,6 +10,7 @@ import msgspec
 from limen.core import limits
 from limen.core.canonical import Tree, content_hash, to_tree
 from limen.core.errors import LimenError
+from limen.core.outputs import REPORT_FILE, STALE_FILE
 from limen.document.migration import with_measures
 from limen.document.report import ReportDocument, Schema
 
@@ -39,7 +40,17 @@ def open_report(source: ReportSource) -> ReportDocument:
 
 def report_path(source: str | PathLike[str]) -> Path:
     path = Path(source)
-    return path / "report.json" if path.is_dir() else path
+    return path / REPORT_FILE if path.is_dir() else path
+
+
+def refuse_stale(source: ReportSource) -> None:
+    """A later `limen report` to this folder has failed, or is still running."""
+    if isinstance(source, Mapping) or (path := report_path(source)).name != REPORT_FILE:
+        return
+    if path.with_name(STALE_FILE).exists():
+        cause = "this report is stale: a later `limen report` to its folder did not finish"
+        remedy = f"Run that again or, to judge the earlier report after all, delete {STALE_FILE}."
+        raise LimenError(cause, remedy, path)
 
 
 def read_tree(path: Path) -> Any:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from limen.core.errors import Exit
-from limen.core.text import plural, printable
+from limen.core.text import inert, plural, printable
 from limen.document.gating import Check, GateOptions, GateResult, Outcome, PairVerdict
 from limen.document.phrases import BOUNDARY
-from limen.document.sealing import ReportSource, open_report
+from limen.document.sealing import ReportSource, open_report, refuse_stale
 from limen.gate import claim_checks, rerun_checks
 from limen.gate.coverage import absences
 from limen.gate.selection import Selected, select
@@ -19,10 +19,11 @@ def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> G
     """Judge a report, given as its file, its folder, its parsed JSON or a `Report`.
 
     Raises:
-        LimenError: if the report is damaged or was edited, or an option makes no sense.
+        LimenError: if the report is damaged, edited or stale, or an option makes no sense.
     """
     options = options or GateOptions()
     options.check()
+    refuse_stale(report)
     document = open_report(report)
     selected, unmatched = select(document, options)
     absent = absences(document, options, selected)
@@ -38,12 +39,16 @@ def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> G
     ]
     return GateResult(
         exit_code=int(_EXITS[overall]),
-        lines=tuple(map(printable, _lines(verdicts, unmatched, absent, overall))),
+        lines=tuple(map(_for_a_log, _lines(verdicts, unmatched, absent, overall))),
         pair_verdicts=tuple(verdicts),
-        failures=tuple(map(printable, (*failures, *unmatched, *absent))),
+        failures=tuple(map(_for_a_log, (*failures, *unmatched, *absent))),
         unmatched=tuple(unmatched),
         absent=tuple(absent),
     )
+
+
+def _for_a_log(line: str) -> str:
+    return inert(printable(line))
 
 
 def _judged(selected: Selected, options: GateOptions) -> PairVerdict:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from limen.core.secrets import safe_name
 from limen.document.gating import GateOptions
 from limen.document.pairs import Pair, forms, named, pairs_of
 from limen.document.report import ReportDocument
@@ -33,6 +34,8 @@ def select(report: ReportDocument, options: GateOptions) -> tuple[list[Selected]
     unmatched, restricted = [], False
     typed = [(one, ">") for one in options.pairs] + [(one, ">=") for one in options.no_regression]
     for text, operator in typed:
+        if not any(named(pairs, text, operator)):
+            text = safe_name(text)  # as the report has a name that holds a credential
         found = list(_claimed(pairs, text, operator, options.tasks))
         for pair, way in found:
             (choose(pair).leaders if operator == ">" else choose(pair).candidates).append(way)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from limen.core.errors import LimenError
+from limen.core.outputs import Output
 from limen.document.window import Window
 from limen.readers.archive import Row, archive_name, task_label
 from limen.readers.sidecar import declared_files, instant
@@ -15,7 +16,7 @@ _UNSET = "default"
 _NAME_BYTES = 220
 
 
-def archive_files(draws: Draws, window: Window, route: str | None = None) -> dict[str, bytes]:
+def archive_files(draws: Draws, window: Window, route: str | None = None) -> dict[str, Output]:
     """Archives and sidecars by file name. A route is the logs' name for the model, or `route`."""
     if not draws.has("text"):
         remedy = "Log the samples, or name a table's column with --column text=NAME."
@@ -24,7 +25,7 @@ def archive_files(draws: Draws, window: Window, route: str | None = None) -> dic
         raise LimenError(
             f"--route names one model, and the input holds {count}", "Give one's logs."
         )
-    files: dict[str, bytes] = {}
+    files: dict[str, Output] = {}
     taken: dict[str, str] = {}
     for (model, task), part in draws.frame.group_by("model", "task", maintain_order=True):
         producer, label = route or str(model), task_label(str(task))

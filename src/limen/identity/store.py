@@ -7,7 +7,7 @@ Lines written by punchmark 0.1.0 have no link; the first new line covers them al
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,9 +15,11 @@ from typing import Annotated, Literal
 import msgspec
 from filelock import FileLock, Timeout
 
+from limen.core import outputs
 from limen.core.canonical import Tree, compact, content_id, dumps, sha256, to_tree
 from limen.core.errors import LimenError
-from limen.core.files import write_file
+from limen.core.files import append_file, write_file
+from limen.core.outputs import Kind, guard, is_ours
 from limen.document.addressed import check_address, parse_object, typed
 from limen.document.base import Record
 from limen.document.ruling import PREFIX
@@ -67,6 +69,8 @@ class Store:
     has_head_file: bool = False
     torn: bytes = b""
     """The start of a line whose writer died. It was never acknowledged, and is no ruling."""
+    unterminated: bool = False
+    """Its last ruling is whole, but lacks a line end."""
 
     @property
     def head(self) -> str:
@@ -100,6 +104,18 @@ class Receipt:
 
 def head_path(path: Path) -> Path:
     return _beside(path, ".head")
+
+
+def store_files(path: Path) -> list[Path]:
+    return [path, *(_beside(path, suffix) for suffix in (".head", ".lock", ".torn"))]
+
+
+def _is_store(path: Path) -> bool:
+    """The head is written first, so it vouches for a store whose only line is unfinished."""
+    return is_ours(head_path(path), outputs.STORE_HEAD) or outputs.STORE.describes(path)
+
+
+_STORE = Kind(outputs.STORE.name, _is_store)
 
 
 def read_store(path: Path) -> Store:
@@ -152,6 +168,7 @@ def _load(path: Path) -> Store:
         store.torn = tail
     else:
         lines.append(tail)
+        store.unterminated = True
     for number, line in enumerate(lines, start=1):
         if line.strip():
             _admit(store, parse_object(line, "ruling", path, number), number)
@@ -216,32 +233,20 @@ def _head_of(store: Store) -> Head:
 
 
 def _write_head(store: Store) -> None:
-    write_file(head_path(store.path), dumps(_head_of(store)))
+    write_file(head_path(store.path), outputs.STORE_HEAD, dumps(_head_of(store)))
 
 
 def _write_line(store: Store, line: bytes) -> None:
     if store.torn:
-        with _beside(store.path, ".torn").open("ab") as kept:
-            kept.write(store.torn + b"\n")
-    with store.path.open("a+b", buffering=0) as handle:
-        end = handle.seek(0, os.SEEK_END) - len(store.torn)
-        handle.truncate(end)
-        handle.seek(max(end - 1, 0))
-        rest = (b"" if handle.read(1) in b"\n" else b"\n") + line + b"\n"
-        try:
-            while rest:
-                rest = rest[handle.write(rest) :]
-            os.fsync(handle.fileno())
-        except BaseException:
-            with suppress(OSError):
-                handle.truncate(end)
-            raise
+        append_file(_beside(store.path, ".torn"), outputs.TORN_LINES, store.torn + b"\n")
+    start = b"\n" if store.unterminated else b""
+    append_file(store.path, _STORE, start + line + b"\n", drop=len(store.torn))
 
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
-    if path.exists() and not path.is_file():
-        raise LimenError("this is not a regular file", "Name another store with --rulings.", path)
+    guard(path, _STORE)
+    guard(_beside(path, ".lock"), outputs.STORE_LOCK)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(_beside(path, ".lock"), timeout=LOCK_SECONDS):

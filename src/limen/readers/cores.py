@@ -7,7 +7,7 @@ import io
 import os
 import pickle
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar, cast
@@ -56,17 +56,15 @@ def _with_helpers(own: Work[T], work: Work[T], count: int, stack: ExitStack) -> 
     from queue import SimpleQueue
     from tempfile import TemporaryDirectory
 
-    # Unlike multiprocessing, loky neither forks Polars nor runs the caller's script again.
-    from loky import BrokenProcessPool, ProcessPoolExecutor
+    from limen.core.processes import process_pool
 
     folder = stack.enter_context(TemporaryDirectory())
-    helpers = ProcessPoolExecutor(count)
+    helpers = stack.enter_context(process_pool(count))
 
     def helped(share: list[Source]) -> T:
         pickled = helpers.submit(_packed, work, share, folder).result()
         return cast(T, _Unpacker(io.BytesIO(pickled)).load())
 
-    stack.push(lambda failure, *_: helpers.shutdown(kill_workers=failure is not None))
     free: SimpleQueue[Work[T]] = SimpleQueue()
     for hand in [own] + [helped] * count:
         free.put(hand)
@@ -75,7 +73,7 @@ def _with_helpers(own: Work[T], work: Work[T], count: int, stack: ExitStack) -> 
         hand = free.get()
         try:
             return hand(share)
-        except BrokenProcessPool as error:
+        except BrokenExecutor as error:
             cause = "a process that was reading it died"
             raise share[0].error(cause, "Check that there is enough memory.") from error
         finally:

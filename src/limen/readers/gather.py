@@ -5,10 +5,12 @@ from dataclasses import replace
 from os.path import normpath
 
 import polars as pl
+from msgspec import structs
 
 from limen.core import limits
 from limen.core.errors import LimenError
 from limen.core.paths import shortener
+from limen.core.secrets import safe_name, without_secrets
 from limen.core.text import plural
 from limen.document.account import Account, DroppedDraws, Grading, SkippedFile, UnreadFile, UsedFile
 from limen.document.measure import Measure
@@ -19,6 +21,7 @@ from limen.table.checks import Part, lookalike_names, refuse_duplicates, with_sh
 from limen.table.draws import KEY, Draws, canonical_frame
 from limen.table.measures import task_measures
 from limen.table.runs import Run, few
+from limen.table.secrets import without_key_formats
 from limen.table.verdicts import PassRule, scores_as_verdicts, with_verdicts
 
 ERRORED = "errored or unscored: missing, not failed"
@@ -48,14 +51,17 @@ def gather(files: Sequence[FileReading], options: ReadOptions, inputs: Sequence[
     rows = with_verdicts(pl.concat(keyed, how="diagonal_relaxed", rechunk=False), rule)
     frame = canonical_frame(rows)
     refuse_duplicates(frame, parts)
+    frame = without_key_formats(frame)
     warnings += lookalike_names(frame)
-    said = [*metrics, *(metric for f in used for metric in f.reading.metrics)]
+    of_tables = (m._replace(task=safe_name(m.task)) for f in used for m in f.reading.metrics)
+    said = [*metrics, *of_tables]
     measures, overridden = task_measures(frame, said, options.higher_is_better, rule)
     judged = measures if options.require_scores else {}
     errored, graded = _errored(frame, judged), _graded_notes(judged)
     unread = _unread(files, frame, options, inputs)
     lost = (f"{one.file} looks like results, but gave none: {one.reason}." for one in unread)
-    notes = (*of_runs.notes, *(note for f in used for note in f.reading.notes), *graded)
+    own = dict.fromkeys(note for f in used for note in f.reading.notes)
+    notes = (*of_runs.notes, *(without_secrets(note) for note in own), *graded)
     account = Account(
         used=tuple(UsedFile(f.path, f.sha256, f.format or "", f.reading.draws) for f in used),
         skipped=tuple(skipped),
@@ -107,8 +113,9 @@ def _unread(
 
     found = list(unread_files(files, set(frame["model"].unique())))
     short = shortener(inputs if found else ())
+    renamed = bool(options.model_name)
     return tuple(
-        UnreadFile(short(one.file), one.reason, None if options.model_name else one.model, one.task)
+        structs.replace(one, file=short(one.file), model=None if renamed else one.model)
         for one in found
     )
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from limen.core import limits
 from limen.core.errors import LimenError
+from limen.core.text import encodable
 from limen.readers import delimited
 from limen.readers.base import Reading, ReadOptions
 from limen.readers.cells import LINE, spelled_as_verdicts, typed
@@ -51,8 +52,8 @@ def read_frame(table: Any, options: ReadOptions) -> Reading:
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if hasattr(table, "iloc"):
-        table = table.reset_index() if any(table.index.names) else table
-        names = [str(name) for name in table.columns]
+        table = _with_index(table)
+        names = [encodable(str(name)) for name in table.columns]
         roles = assign_roles(names, options, None)
         frame = pl.DataFrame(
             {name: _from_pandas(table.iloc[:, names.index(name)]) for name in roles.values()}
@@ -63,12 +64,22 @@ def read_frame(table: Any, options: ReadOptions) -> Reading:
     return _reading(_slices(frame, roles), names, options, None)
 
 
+def _with_index(table: Any) -> Any:
+    """A named index holds columns too, unless the frame has kept them as well."""
+    table = table if hasattr(table, "columns") else table.to_frame()
+    levels = {name: at for at, name in enumerate(table.index.names) if name is not None}
+    taken = {plain(str(name)) for name in table.columns}
+    own = [at for name, at in levels.items() if plain(str(name)) not in taken]
+    return table.reset_index(level=own) if own else table
+
+
 def _from_pandas(column: Any) -> pl.Series:
     """Polars' own conversion needs PyArrow, and refuses columns of mixed types."""
     if column.dtype.kind in "iuf" and not hasattr(column.dtype, "na_value"):
         return pl.Series(column.to_numpy())
     values = column.astype(object).where(column.notna(), None).tolist()
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    texts = [None if value is None else encodable(str(value)) for value in values]
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _slices(frame: pl.DataFrame, roles: dict[str, str]) -> Iterator[pl.DataFrame]:

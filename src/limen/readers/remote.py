@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from limen.core.errors import LimenError
+from limen.core.secrets import safe_name
+from limen.core.text import encodable
 
 
 def is_url(place: str) -> bool:
@@ -14,9 +16,10 @@ def is_url(place: str) -> bool:
 
 
 def shown(place: str) -> str:
-    """A path or URL without the password or signature that a URL may carry."""
-    place = place.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", place) if is_url(place) else place
+    """A path, or a URL without the credentials that it may carry."""
+    return (
+        safe_name(re.sub(r"(?<=://)[^/]*@|\?.*", "", place)) if is_url(place) else encodable(place)
+    )
 
 
 @contextmanager

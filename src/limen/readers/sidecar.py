@@ -1,5 +1,6 @@
 """The window sidecar: an archive's route and dates are declared, never inferred."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from limen.core.canonical import compact, dumps, sha256, to_tree
 from limen.core.errors import LimenError
+from limen.core.outputs import Kind, Output, ends_of, is_ours, matching
 from limen.document.addressed import check_schema, read_object, typed
 from limen.document.window import Sidecar, Window
 from limen.readers.archive import Archive, Row, archive_bytes, archive_name, read_archive, slug_of
@@ -77,7 +79,7 @@ def instant(text: str, path: Path | None = None) -> datetime:
 
 def declared_files(
     task: str, route: str, rows: Iterable[Row], window: Window, declared_by: str
-) -> dict[str, bytes]:
+) -> dict[str, Output]:
     """An archive and its sidecar, by file name."""
     name, packed = archive_name(task, route), archive_bytes(rows)
     sidecar = Sidecar(
@@ -88,7 +90,20 @@ def declared_files(
         window=window,
         declared_by=declared_by,
     )
-    return {name: packed, name + SUFFIX: dumps(sidecar)}
+    of_archive, of_sidecar = _kinds(declared_by)
+    return {name: Output(of_archive, packed), name + SUFFIX: Output(of_sidecar, dumps(sidecar))}
+
+
+def _kinds(declared_by: str) -> tuple[Kind, Kind]:
+    """An archive is a command's own if the sidecar that it wrote describes these very bytes."""
+    mark = b'\n  "declared_by": %b,\n  "punchmark_schema": "window/' % compact(declared_by)
+    of_sidecar = matching(f"a sidecar of `{declared_by}`", re.escape(mark))
+
+    def vouched_for(path: Path) -> bool:
+        file = sidecar_path(path, None)
+        return is_ours(file, of_sidecar) and sha256(path.read_bytes()).encode() in ends_of(file)
+
+    return Kind(f"an archive of `{declared_by}`", vouched_for), of_sidecar
 
 
 def _check_agreement(sidecar: Sidecar, archive: Archive, file: Path) -> None:

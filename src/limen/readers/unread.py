@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from os.path import dirname, normpath
 
+from limen.core.secrets import safe_name
 from limen.document.account import UnreadFile
 from limen.readers.base import Unread
 from limen.readers.files import FileReading
@@ -31,7 +32,8 @@ def unread_files(files: Sequence[FileReading], models: Collection[str]) -> Itera
             lost = (Unread(),)
         for one in lost:
             if one not in runs:
-                yield UnreadFile(f.path, reading.empty_because, one.model, one.task)
+                model, task = (name and safe_name(name) for name in (one.model, one.task))
+                yield UnreadFile(f.path, reading.empty_because, model, task)
 
 
 def _suspect(

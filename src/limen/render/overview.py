@@ -13,7 +13,7 @@ from limen.document.report import ReportDocument
 from limen.render.boards import BLOCKED, STATUSES, Board, Gap, boards_of, by_urgency
 from limen.render.findings import BLOCKING, findings_of, guards_of
 from limen.render.marks import listed, name, plain
-from limen.render.reading import remarks, what_was_read
+from limen.render.reading import remarks, what_was_read, with_short_paths
 
 MEANINGS = {
     "RESOLVED": "clears the noise",
@@ -42,7 +42,8 @@ class Overview:
     """A report, worked out once for every output."""
 
     def __init__(self, report: ReportDocument, account: Account) -> None:
-        self.report, self.account = report, account
+        self.report = report
+        self.account = account = with_short_paths(account)
         self.boards = by_urgency(boards_of(report))
         self.tasks = [board for board in self.boards if not board.tasks]
         self.tally: Counter[str] = Counter()

@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from limen.core.paths import shortener
 from limen.core.text import plural
 from limen.document import phrases
-from limen.document.account import Account
+from limen.document.account import Account, SkippedFile
 from limen.document.measure import Basis
 from limen.document.report import ReportDocument
 from limen.render.marks import listed, name, names
@@ -19,6 +22,18 @@ _BASES: dict[Basis, str] = {
     "name": ", going by the name",
     "assumed": " (assumed; if not, say --lower-is-better)",
 }
+
+
+def with_short_paths(account: Account) -> Account:
+    """Pages get shared. Only provenance.json says where on a machine the inputs lay."""
+    short = shortener(account.inputs)
+    return replace(
+        account,
+        used=tuple(replace(one, path=short(one.path)) for one in account.used),
+        skipped=tuple(SkippedFile(short(one.path), short(one.reason)) for one in account.skipped),
+        notes=tuple(map(short, account.notes)),
+        warnings=tuple(map(short, account.warnings)),
+    )
 
 
 def what_was_read(report: ReportDocument, account: Account) -> str:

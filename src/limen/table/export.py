@@ -8,13 +8,15 @@ import polars as pl
 
 from limen.core.errors import LimenError
 from limen.core.files import write_file
-from limen.table.draws import DIRECTION, Draws
+from limen.core.outputs import Kind
+from limen.table.draws import DIRECTION, KEY, LABEL_PREFIX, OPTIONAL, Draws
 
 QUOTED = "limen_quoted"
 """A column that is present only if some text got an apostrophe to keep it from being a formula."""
 _FORMULA = r"^('*\s*[=+\-@]|'*[\t\r])"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
-_KINDS = (".csv", ".tsv", ".jsonl", ".parquet")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_KINDS = (*_SEPARATORS, ".jsonl", ".parquet")
 
 
 def table_kind(path: Path) -> str:
@@ -29,20 +31,64 @@ def write_table(draws: Draws, path: Path) -> None:
     rows = draws.frame.drop("instant", strict=False).cast({pl.selectors.enum(): pl.String})
     if lower := [task for task, one in draws.grading.measures.items() if not one.higher_is_better]:
         rows = rows.with_columns(pl.when(pl.col("task").is_in(lower)).then(False).alias(DIRECTION))
-    write_file(path, table_bytes(rows, path))
+    write_file(path, EXPORT, table_bytes(rows, path), (used.path for used in draws.account.used))
 
 
 def table_bytes(rows: pl.DataFrame, path: Path) -> bytes:
     kind = table_kind(path)
+    data = _spelled(_for_spreadsheets(rows) if kind in _SEPARATORS else rows, kind)
+    return gzip.compress(data, 6, mtime=0) if path.suffix.lower() == ".gz" else data
+
+
+def _is_export(path: Path) -> bool:
+    """An export bears no mark, so that other tools read it. It is known by its exact form."""
+    kind, data = table_kind(path), path.read_bytes()
+    if path.suffix.lower() == ".gz":
+        if any(data[3:8]):  # ours has no name and no time
+            return False
+        data = gzip.decompress(data)
+    try:
+        rows = _parsed(data, kind)
+        labels = sorted(name for name in rows.columns if name.startswith(LABEL_PREFIX))
+        optional = [name for name in (*OPTIONAL, *labels, DIRECTION, QUOTED) if name in rows]
+        if rows.columns != [*KEY, "verdict", *optional] or rows.is_empty():
+            return False
+        keys = rows.select(unquoted(pl.col(KEY)) if QUOTED in rows else pl.col(KEY))
+        typed = rows.cast({"verdict": pl.Int8}).cast(
+            {n: OPTIONAL[n] for n in OPTIONAL if n in rows}
+        )
+        return (
+            all(rows[name].null_count() < rows.height for name in optional)
+            and keys.dtypes == [pl.String] * len(KEY)
+            and keys.equals(keys.sort(KEY))
+            and (
+                typed.schema == rows.schema if kind == ".parquet" else _spelled(typed, kind) == data
+            )
+        )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return False
+
+
+EXPORT = Kind("an export", _is_export)
+
+
+def _parsed(data: bytes, kind: str) -> pl.DataFrame:
+    if kind == ".parquet":
+        return pl.read_parquet(data)
+    if kind == ".jsonl":
+        return pl.read_ndjson(data, infer_schema_length=None)
+    return pl.read_csv(data, separator=_SEPARATORS[kind], infer_schema=False)
+
+
+def _spelled(rows: pl.DataFrame, kind: str) -> bytes:
     buffer = io.BytesIO()
     if kind == ".parquet":
         rows.write_parquet(buffer)
     elif kind == ".jsonl":
         rows.write_ndjson(buffer)
     else:
-        _for_spreadsheets(rows).write_csv(buffer, separator="," if kind == ".csv" else "\t")
-    data = buffer.getvalue()
-    return gzip.compress(data, 6, mtime=0) if path.suffix.lower() == ".gz" else data
+        rows.write_csv(buffer, separator=_SEPARATORS[kind])
+    return buffer.getvalue()
 
 
 def _for_spreadsheets(rows: pl.DataFrame) -> pl.DataFrame:

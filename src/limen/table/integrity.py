@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from limen.core.secrets import safe_name
 from limen.core.text import plural
 from limen.document.account import Account, DroppedDraws, HeadlineGap
 from limen.table import repeats, systems
 from limen.table.draws import LABEL_PREFIX
 from limen.table.measures import Metric
 from limen.table.runs import Run, few
-from limen.table.secrets import hidden, hidden_in
+from limen.table.secrets import without_known
 
 COPIED = "copied or retried: another log holds the same draw"
 CACHED = "replayed from a cache"
@@ -60,8 +61,8 @@ def settle(given: Sequence[Run]) -> Settled:
 
 
 def _without_secrets(run: Run, secrets: Sequence[str]) -> Run:
-    settings = {hidden(k, secrets): hidden(v, secrets) for k, v in run.settings.items()}
-    model, task = (hidden(name, secrets).strip() or "unnamed" for name in (run.model, run.task))
+    settings = {safe_name(k, secrets): safe_name(v, secrets) for k, v in run.settings.items()}
+    model, task = (safe_name(name, secrets).strip() or "unnamed" for name in (run.model, run.task))
     return replace(run, model=model, task=task, settings=settings)
 
 
@@ -185,7 +186,7 @@ def _as_table(rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str]) -
     of_items = [name for name in rows.columns if name.startswith(LABEL_PREFIX) or name == "cluster"]
     rows = rows.with_columns(_steady(rows, name) for name in of_items)
     texts = ("item_id", "text", "model_version", *of_items)
-    return rows.with_columns(hidden_in(rows[name], secrets) for name in texts)
+    return rows.with_columns(without_known(rows[name], secrets) for name in texts)
 
 
 def _steady(rows: pl.DataFrame, name: str) -> pl.Series:

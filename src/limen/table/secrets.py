@@ -1,31 +1,50 @@
-"""Credentials, which logs hold in clear text and which must reach no output."""
+"""Credentials, struck from the columns of a table."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
-HIDDEN = "[hidden]"
-_KEY_SHAPED = r"\b(?:sk-|hf_|gsk_|xai-|AIza|ghp_|r8_|tgp_)[A-Za-z0-9_-]{20,}|\bAKIA[A-Z0-9]{16}\b"
-_IN_URL = r"(?<=://)[^/\s]*@|(?<=[?&])[\w-]*(?i:key|token|secret|sig|signature|password)=[^&\s]*"
+from limen.core.secrets import MAY_HOLD_SECRET, safe_name, without_secrets
+from limen.table.draws import LABEL_PREFIX, canonical_frame
+
+_NAMES = ("model", "task", "task_group", "model_version")
+_IN_A_NAME = f"://|=|--|{MAY_HOLD_SECRET}"
+_OF_ITEMS = ("item_id", "draw_id", "cluster")
 
 
-def hidden(text: str, secrets: Sequence[str] = ()) -> str:
-    text = text.encode(errors="backslashreplace").decode()  # a folder name that is not UTF-8
-    for secret in secrets:
-        text = text.replace(secret, HIDDEN)
-    return re.sub(f"{_KEY_SHAPED}|{_IN_URL}", HIDDEN, text)
+def without_key_formats(frame: pl.DataFrame) -> pl.DataFrame:
+    """Of a canonical frame. Nearly every frame holds none, and is then not copied."""
+    changed = []
+    for column in frame:
+        if column.name in _NAMES:
+            changed += _rewritten(column, _matching(column, _IN_A_NAME), safe_name)
+        elif column.name in (*_OF_ITEMS, "text") or column.name.startswith(LABEL_PREFIX):
+            changed += _rewritten(column, _matching(column, MAY_HOLD_SECRET), _striking(column))
+    return canonical_frame(frame.with_columns(changed)) if changed else frame
 
 
-def hidden_in(column: pl.Series, secrets: Sequence[str]) -> pl.Series:
-    """Nearly every column holds none, and is then not copied."""
-    pattern = _KEY_SHAPED.replace(r"\b", r"(?-u:\b)")
-    found = column.str.contains(pattern)
-    if secrets:
-        found |= column.str.contains_any(list(secrets))
-    if not found.any():
-        return column
-    struck = column.filter(found).str.replace_all(pattern, HIDDEN)
-    if secrets:
-        struck = struck.str.replace_many(list(secrets), [HIDDEN], leftmost=True)
-    return column.clone().scatter(found.arg_true(), struck)
+def without_known(column: pl.Series, secrets: Sequence[str]) -> pl.Series:
+    """Without the credentials that a log's configuration gave away."""
+    suspects = column.filter(column.str.contains_any(list(secrets))) if secrets else column.clear()
+    return next(iter(_rewritten(column, suspects, _striking(column, secrets))), column)
+
+
+def _matching(column: pl.Series, pattern: str) -> pl.Series:
+    if isinstance(column.dtype, pl.Enum):
+        column = column.dtype.categories
+    elif column.name != "text":
+        column = column.unique()
+    return column.filter(column.str.contains(pattern))
+
+
+def _striking(column: pl.Series, known: Sequence[str] = ()) -> Callable[[str], str]:
+    return partial(without_secrets, known=known, distinct=column.name != "text")
+
+
+def _rewritten(
+    column: pl.Series, suspects: pl.Series, safe: Callable[[str], str]
+) -> list[pl.Series]:
+    """The column, if any of these values changes."""
+    changes = {old: new for old in suspects.unique() if (new := safe(old)) != old}
+    return [column.cast(pl.String).replace(changes)] if changes else []

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from limen.core.secrets import fingerprint, reads_as_words, safe_name, secrets_in_urls
 from limen.readers.decoding import as_text
 from limen.table.runs import digest
-from limen.table.secrets import hidden
 
 _SECRET = re.compile(
-    r"(^|_)(api_?keys?|(access|secret|private|subscription)_key(_id)?|secrets?|passw(or)?d"
-    r"|credentials?|authorization|auth|bearer|cookie)(_|$)|(^|_)token$"
+    r"(^|_)(api_?keys?|(access|secret|private|subscription)_key(_id)?|secrets?|passw(or)?d|pwd"
+    r"|passphrase|credentials?|authorization|auth|bearer|cookie)(_|$)|(^|_)token$"
 )
 # Where, when and how fast a model is called does not change what is being measured.
 _INCIDENTAL = re.compile(
@@ -20,6 +20,16 @@ _INCIDENTAL = re.compile(
     r"|max_num_seqs|verbose|debug|logging|delay|api_base|api_version|trust_remote_code)(_|$)"
     r"|^(use_)?cache|^log_(?!probs)|_env$"
 )
+# Only these are shown. Any other value may be a credential under a name that nobody foresaw.
+_HARMLESS = re.compile(
+    r"(^|_)(temperature|top_[pk]|min_p|penalty|tokens|toks|length|len|limit|budget|effort|verbosity"
+    r"|shots?|fewshot|beams|stop|seqs|sequences?|until|delimiter|dtype|quantization|precision"
+    r"|revision|version|model|engine|provider|backend|solvers?|strategy|method|mode|type|format"
+    r"|prompt|template|function|select|split|subset|subject|language|lang|difficulty|level"
+    r"|choice|multiplier|instances|size)$"
+)
+_SMALL = 1000
+"""A number below this is no credential."""
 _COULD_BE_A_KEY = re.compile(r"[^\s<>\[\]{}]{8,512}")  # unlike "none", or the token "</think>"
 _LONGEST_SHOWN = 40
 _LONGEST_LABEL = 80
@@ -44,20 +54,28 @@ def _is_secret(name: str, value: object) -> bool:
     return outright and not isinstance(value, bool)
 
 
+def _may_be_secret(name: str, value: object) -> bool:
+    """A short `key` may also be a setting, so it is hashed there, and struck out elsewhere."""
+    short_key = _suggests_secret(name)[1] and isinstance(value, str) and not reads_as_words(value)
+    return short_key or _is_secret(name, value)
+
+
 def secrets_in(node: Any, inside: bool = False) -> list[str]:
     """Every string under a name that suggests a credential, however deep."""
     if isinstance(node, str):
         last = node.rpartition(" ")[2]  # as in "Bearer KEY"
-        return [last] if inside and _COULD_BE_A_KEY.fullmatch(last) else []
+        found = [last] * inside + list(secrets_in_urls(node) if "://" in node else ())
+        return [one for one in found if _COULD_BE_A_KEY.fullmatch(one)]
     if isinstance(node, dict):
-        return [s for k, v in node.items() for s in secrets_in(v, inside or _is_secret(k, v))]
+        return [s for k, v in node.items() for s in secrets_in(v, inside or _may_be_secret(k, v))]
     return [s for v in node for s in secrets_in(v, inside)] if isinstance(node, list) else []
 
 
 def settings_of(config: Mapping[str, Any]) -> dict[str, str]:
-    """Flat names and short values. Long or key-like text is replaced by its hash."""
+    """Flat names and short values. What is not known to be harmless is replaced by its hash."""
     secrets = secrets_in(dict(config))
-    return {name: _shown(value, secrets) for name, value in _flat(_essential(dict(config)), "")}
+    flat = _flat(_essential(dict(config)), "")
+    return {name: _shown(name, value, secrets) for name, value in flat}
 
 
 def _essential(node: Any) -> Any:
@@ -84,13 +102,15 @@ def _flat(config: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
             yield prefix + name, value
 
 
-def _shown(value: object, secrets: list[str]) -> str:
+def _shown(name: str, value: object, secrets: list[str]) -> str:
     text = as_text(value)
-    if not isinstance(value, str | list):
+    harmless = _HARMLESS.search(_words(name)) is not None
+    if isinstance(value, int | float) and (harmless or abs(value) < _SMALL):
         return text
-    key_like = re.search(r"\bsk-|://|[A-Za-z0-9]{16}", text) or hidden(text, secrets) != text
-    plain = len(text) <= _LONGEST_SHOWN and text.isprintable() and not key_like
-    return text if plain else f"#{short_hash(text)}"
+    key_like = re.search(r"\bsk-|://|[A-Za-z0-9]{16}", text) or safe_name(text, secrets) != text
+    if len(text) > _LONGEST_SHOWN or not text.isprintable() or key_like:
+        return f"#{short_hash(text)}"
+    return text if harmless else f"#{fingerprint(text)}"
 
 
 def short_hash(value: object, length: int = 8) -> str:
@@ -103,7 +123,7 @@ def labels_of(metadata: Mapping[str, Any]) -> dict[str, str]:
     for name, value in metadata.items():
         if isinstance(value, str | int) and (key := _label_key(name)):
             text = value.strip() if isinstance(value, str) else as_text(value)
-            if 0 < len(text) <= _LONGEST_LABEL and not _is_secret(name, text):
+            if 0 < len(text) <= _LONGEST_LABEL and not _may_be_secret(name, text):
                 labels[key] = text
                 if len(labels) == _MOST_LABELS:
                     break

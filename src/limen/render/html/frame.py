@@ -2,13 +2,16 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
+from limen.core.paths import without_absolute_paths
 from limen.core.text import plural, printable
 from limen.core.version import VERSION
 from limen.render.html.elements import Child, Html, el, escaped, tooltip
+from limen.render.marks import plain
 from limen.render.tables import Row, Table
 
 _ROWS_UNSCROLLED = 20
@@ -35,15 +38,22 @@ def page(tool: str, title: str, links: Iterable[tuple[str, str]], *body: Child) 
         el("meta", charset="utf-8"),
         el("meta", http_equiv="Content-Security-Policy", content=policy),
         el("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tooltip(f"{tool}: {title}"),
+        tooltip(without_absolute_paths(f"{tool}: {plain(title)}")),
         el("link", rel="icon", href="data:,"),
         el("style", style),
     )
     contents = [el("a", label, href=f"#{anchor}") for anchor, label in links]
     top = el("header", el("b", tool), contents and el("nav", contents, aria_label="Contents"))
     foot = el("footer", f"Made by limen {VERSION}. This file needs no network.")
-    whole = el("body", top, el("main", body), foot, el("script", script))
+    whole = el("body", top, _without_paths(el("main", body)), foot, el("script", script))
     return f"<!doctype html>\n{el('html', head, whole, lang='en')}\n"
+
+
+def _without_paths(markup: Html) -> Html:
+    """A name may be a checkpoint's path. Quoted responses stay as they were written."""
+    parts = re.split(r"(<pre>[^<]*</pre>)", markup)
+    parts[::2] = without_absolute_paths("<pre>".join(parts[::2])).split("<pre>")
+    return Html("".join(parts))
 
 
 def in_frame(whole_page: str) -> str:
