@@ -1,6 +1,6 @@
 """How often the claims, plans and drift guard are right, on simulated data with known truth.
 
-python -m benchmarks.calibration [equal power others plans drift] [--sets 2000] [--seed 1]
+python -m benchmarks.calibration [equal power others plans drift latest] [--sets 2000] [--seed 1]
 """
 
 import argparse
@@ -8,15 +8,19 @@ import zlib
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 from scipy import optimize
 
+import limen
 from benchmarks.timing import print_header, print_row
 from benchmarks.worlds import World, dated_runs, drift_fails, limen_eval_passes, paired_t_claims
 from limen.document.measure import PASS_RATE
+from limen.noise.latest import FALSE_ALARMS
 from limen.noise.moved import FDR
 from limen.noise.planning import plan
 from limen.stats.fisher import q_values
 from limen.stats.gap import mean_of, score_interval
+from limen.stats.latest import latest_shift
 from limen.stats.scores import summarise
 
 STEADY = {"item": 30, "model_item": 3, "base": 10}
@@ -73,6 +77,18 @@ PLANS = {
     "near-deterministic": World(300, 4, lead=1.2, **STEADY),
     "20 clusters of 10": World(200, 4, lead=0.5, cluster_size=10, model_cluster=0.7),
     "runs vary, k = 8": World(200, 8, lead=0.4, run=0.3),
+}
+LATEST_KS = (3, 4, 5, 8, 32)
+VARYING = {
+    "steady runs": World(),
+    "runs vary, sd 5 points": World(run=0.3),
+    "runs vary, sd 10 points": World(run=0.6),
+    "runs vary, sd 16 points": World(run=1.0),
+    "runs vary, n = 20": World(20, run=0.3),
+    "runs vary, 20 clusters": World(run=0.3, cluster_size=10, model_cluster=0.7),
+    "runs vary, 20 models": World(100, run=0.3, models=20),
+    "near-deterministic, n = 50": World(50, **STEADY),
+    "near 99%": World(100, base=6),
 }
 DRIFT_KS = (2, 3, 4, 5, 8, 16, 32, 128)
 DRIFT_SHAPES = {"n = 10": (10, 1.5), "n = 100": (100, 1.5), "near-deterministic": (300, 30)}
@@ -152,6 +168,28 @@ def drift_rate(n, item, run_scores, sets, rng):
     return np.mean([drift_fails(dated_runs(rng, n, run_scores, item)) for _ in range(sets)])
 
 
+def shift_alarms(world, sets, rng):
+    """The share of whole reports in which some model's latest runs are said to stand out."""
+    level, clusters = FALSE_ALARMS / world.models, world.clusters
+    samples = (world.sample(rng)[0] for _ in range(sets))
+    return np.mean([any(latest_shift(own, clusters, 1, level) for own in one) for one in samples])
+
+
+def collapses_passed(n, run_scores, baseline, sets, rng):
+    """Shares of data sets that pass no-regression at 2 points: on the average, and in the gate."""
+    options, rows = limen.ReportOptions(replicates=1, max_splits=1), []
+    for _ in range(sets):
+        both = dated_runs(rng, n, [*run_scores, *[baseline] * len(run_scores)])
+        item, run = (axis.ravel() for axis in np.indices(both.shape))
+        model = np.where(run < len(run_scores), "cand", "base")
+        draws = {"model": model, "item_id": item, "draw_id": run, "verdict": both.ravel()}
+        report = limen.build_report(pl.DataFrame(draws), options=options)
+        gate = limen.GateOptions(no_regression=["cand>=base"], margin=0.02)
+        result = limen.evaluate_gate(report, gate)
+        rows.append((result.pair_verdicts[0].checks[0].outcome == "PASS", bool(result)))
+    return np.mean(rows, axis=0)
+
+
 def percent(share):
     return "-" if np.isnan(share) else f"{share:.1%}"
 
@@ -198,8 +236,27 @@ def drift(sets, seed):
     print(f"\nSlides from 0.7 to 0.3 over 8 runs of 100 items caught: {percent(caught)}")
 
 
+def latest(sets, seed):
+    print_header("reports with a false alarm", *(f"k = {k}" for k in LATEST_KS))
+    for name, world in VARYING.items():
+        rng = stream(seed, f"latest {name}")
+        print_row(name, *(percent(shift_alarms(replace(world, k=k), sets, rng)) for k in LATEST_KS))
+    print()
+    sizes = (4, 5, 8, 16)
+    print_header("passes: the average, then the gate", *(f"k = {k}" for k in sizes))
+    for name, n, baseline, scores in (
+        ("85% then one run of 30%, against 55%", 200, 0.55, lambda k: [0.85] * (k - 1) + [0.3]),
+        ("the same on 40 items", 40, 0.55, lambda k: [0.85] * (k - 1) + [0.3]),
+        ("85% then one run of 55%, against 65%", 200, 0.65, lambda k: [0.85] * (k - 1) + [0.55]),
+        ("a slide from 90% to 30%, against 42%", 200, 0.42, lambda k: np.linspace(0.9, 0.3, k)),
+    ):
+        rng = stream(seed, f"collapse {name}")
+        found = (collapses_passed(n, scores(k), baseline, sets // 10, rng) for k in sizes)
+        print_row(name, *(", ".join(map(percent, shares)) for shares in found))
+
+
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (equal, power, others, plans, drift)}
+    studies = {study.__name__: study for study in (equal, power, others, plans, drift, latest)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--sets", type=int, default=2000)

@@ -11,7 +11,8 @@ HIDDEN = "[hidden]"
 _TOKEN, _ALNUM = "[A-Za-z0-9_-]", "[A-Za-z0-9]"
 _KEY_FORMATS = (
     rf"sk-(?:proj|svcacct|admin|ant|or|lf)-{_TOKEN}{{20,}}",  # OpenAI, Anthropic, OpenRouter
-    rf"(?:gsk_|r8_|pplx-|fw_|csk-|api_org_|dapi|npm_){_ALNUM}{{20,}}",  # Groq, Replicate and others
+    rf"(?:gsk_|r8_|pplx-|fw_|csk-|api_org_|npm_){_ALNUM}{{20,}}",  # Groq, Replicate and others
+    r"dapi[0-9a-f]{32}",  # Databricks
     rf"(?:tgp_v1_|nvapi-|lsv2_(?:pt|sk)_|pcsk_|wandb_v1_|tvly-|pypi-AgE){_TOKEN}{{20,}}",
     rf"(?:AIza|GOCSPX-|ya29\.|AQ\.Ab)[A-Za-z0-9_.-]{{19,}}{_TOKEN}",  # Google
     r"(?:AKIA|ASIA)[A-Z0-9]{16}|(?:ABSK|bedrock-api-key-)[A-Za-z0-9+/=]{40,}",  # AWS
@@ -66,7 +67,10 @@ _HARMLESS_PARAMETERS = frozenset(
         "region",
     ]
 )
-_WORD = r".{1,6}|\d{1,8}|[A-Z]?[a-z]{2,14}\d{0,6}(?:[A-Z][a-z]{2,14}\d{0,6}[BM]?)*"
+_WORD = (
+    r".{1,6}|\d{1,8}"
+    r"|[A-Z]?[a-z]{2,14}(?:\d{1,8}[bBM]?)?(?:(?:[A-Z]|(?<=\d)[a-z]{2})[a-z]{2,14}(?:\d{1,8}[bBM]?)?)*"
+)
 _GUESSABLE_LENGTH, _STRETCH = 24, 50_000
 
 

@@ -6,7 +6,8 @@ from limen.document.measure import SCORE
 
 _STATED = {True: r"\u2191|\bhigher (is )?better\b", False: r"\u2193|\blower (is )?better\b"}
 _LOWER = (
-    r"\b(wer|cer|mer|ter|perplexity|ppl|nll|bpb|bpc|mse|rmse|mae|mape|brier|ece|fid|lpips|ttft"
+    r"\b(loss|latency|cost)\b(?!.* (score|efficien|effective|saving|budget|check|aware|test))"
+    r"|\b(wer|cer|mer|ter|perplexity|ppl|nll|bpb|bpc|mse|rmse|mae|mape|brier|ece|fid|lpips|ttft"
     r"|toxicity|toxic|stereotype|bits per (byte|char\w*)|cross entropy|neg\w* log likelihood"
     r"|(hallucination|failure|fail|timeout|violation|false (positive|negative)) rate)\b"
 )
@@ -56,5 +57,6 @@ def _direction(words: str) -> bool | None:
 
 
 def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).replace("/", " per ")
-    return " ".join(re.findall(r"[a-z0-9]+|[\u2191\u2193]", spaced.lower())).removeprefix("per ")
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower()
+    spaced = re.sub(r"/(?=(s|sec|second|token|item|query|request)\b)", " per ", spaced)
+    return " ".join(re.findall(r"[a-z0-9]+|[\u2191\u2193]", spaced))

@@ -111,7 +111,7 @@ def _unread(
         return ()
     from limen.readers.unread import unread_files
 
-    found = list(unread_files(files, set(frame["model"].unique())))
+    found = list(unread_files(files, set(frame["model"].unique()), set(frame["task"].unique())))
     short = shortener(inputs if found else ())
     renamed = bool(options.model_name)
     return tuple(

@@ -2,8 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from itertools import islice
+from typing import NamedTuple
 
 from limen.core.errors import LimenError
 from limen.document.metric_names import higher_by_name
@@ -23,10 +25,12 @@ _PACKED = re.compile(
 _CONTAINERS = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".7z", ".feather", ".arrow", ".pkl")
 _OUR_DOCUMENTS = (b'"limen_schema"', b'"punchmark_schema"')
 _ITEM = re.compile(
-    r"(.*_)?(id|uid|uuid|idx|index)"
+    r"(.*_)?(id|uid|uuid|idx|index|path|file|filename)"
     r"|item|example|sample|instance|case|test|problem|question|prompt|(user_)?input|doc"
 )
+_NO_ITEM = re.compile(r"(model|run|draw|job|eval|log|output|n|num)_")
 _OUTCOME = re.compile(r"(.*_)?(verdict|scores?|grade|rating|outcome|judge?ment)")
+_RESULT_WORDS = ("results", "scores", "verdicts")
 _LISTS_TRIED = 20
 _NOT_KNOWN = "it is not a known log or table"
 
@@ -60,19 +64,32 @@ def dangling(source: Source) -> Reading:
     return Reading(empty_because=why, unread=None if source.suffix in _DATA else (), opaque=True)
 
 
-def resembles_the_rest(
-    path: str, reading: Reading, headers: Collection[Sequence[str]], models: Collection[str]
-) -> bool:
+class Read(NamedTuple):
+    """What the files that were read hold."""
+
+    headers: Collection[str]
+    models: Collection[str]
+    tasks: Collection[str]
+
+
+def resembles(path: str, reading: Reading, read: Read) -> bool:
     """Whether a file that is harmless by itself looks like results beside those that were read."""
-    own = reading.columns
-    if not set(own).isdisjoint(models):  # its header is lost, or it has a column for each model
+    # Its header is lost or damaged, or it has a column for each model.
+    if not set(reading.columns).isdisjoint(read.models):
         return True
-    if any(len(h) == len(own) < 2 * len(set(h) & set(own)) for h in headers):
+    if reading.columns and get_close_matches(",".join(reading.columns), read.headers, 1, 0.85):
         return True
     if not reading.opaque:
         return False
-    place = _words(" ".join(re.split(r"[\\/]", path)[-2:]))
-    return any(_words(model.rpartition("/")[2]) in place for model in models)
+    *folders, name = map(_words, re.split(r"[\\/]", path)[-2:])
+
+    def mentions(text: str, names: Iterable[str]) -> bool:
+        return any(_words(one.rpartition("/")[2]) in text for one in names)
+
+    in_a_model_s_folder = mentions("".join(folders), read.models)
+    return mentions(
+        name, (*read.models, *_RESULT_WORDS, *(read.tasks if in_a_model_s_folder else ()))
+    )
 
 
 def _harmless(why: str) -> Reading:
@@ -117,6 +134,8 @@ def _json(source: Source, options: ReadOptions) -> Reading:
     head = source.head
     if any(mark in head for mark in _OUR_DOCUMENTS):
         return _harmless("limen wrote it")
+    if re.search(rb'"results":\s*\[\s*\]', head):
+        return Reading(empty_because="its list of results is empty")
     lists = islice(re.finditer(rb"\[\s*\{", head), _LISTS_TRIED)
     records = [keys_at(head, found.end()) for found in lists]
     if source.suffix != ".json" or re.search(rb"\}\r?\n\{", head):
@@ -137,7 +156,7 @@ def _holds_outcomes(names: Iterable[str], options: ReadOptions) -> bool:
     names = list(names)
     roles = match_roles(names, options)
     words = [plain(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)) for name in names]
-    item = "item_id" in roles or any(map(_ITEM.fullmatch, words))
+    item = "item_id" in roles or any(_ITEM.fullmatch(w) and not _NO_ITEM.match(w) for w in words)
     return "verdict" in roles or (item and ("score" in roles or any(map(_is_outcome, words))))
 
 

@@ -7,15 +7,17 @@ from limen.core.secrets import safe_name
 from limen.document.account import UnreadFile
 from limen.readers.base import Unread
 from limen.readers.files import FileReading
-from limen.readers.passed_over import resembles_the_rest
+from limen.readers.passed_over import Read, resembles
 
 
-def unread_files(files: Sequence[FileReading], models: Collection[str]) -> Iterator[UnreadFile]:
-    """`models` are those of the draws that were read."""
+def unread_files(
+    files: Sequence[FileReading], models: Collection[str], tasks: Collection[str]
+) -> Iterator[UnreadFile]:
+    """`models` and `tasks` are those of the draws that were read."""
     used = [f for f in files if f.reading.draws]
     companions = {normpath(path) for f in used for path in f.reading.companions}
     owned = {normpath(dirname(f.path)) for f in used if f.reading.owns_folder}  # noqa: PTH120
-    headers = {f.reading.columns for f in used}
+    read = Read({",".join(f.reading.columns) for f in used}, models, tasks)
     runs = {
         (model, run.task, started)
         for f in used
@@ -28,7 +30,7 @@ def unread_files(files: Sequence[FileReading], models: Collection[str]) -> Itera
         if f.format is None and not (companions.isdisjoint(places) and owned.isdisjoint(places)):
             continue
         lost = reading.unread
-        if lost is None or (not lost and _suspect(f, used, headers, models)):
+        if lost is None or (not lost and _suspect(f, used, read)):
             lost = (Unread(),)
         for one in lost:
             if one not in runs:
@@ -36,13 +38,8 @@ def unread_files(files: Sequence[FileReading], models: Collection[str]) -> Itera
                 yield UnreadFile(f.path, reading.empty_because, model, task)
 
 
-def _suspect(
-    f: FileReading,
-    used: Sequence[FileReading],
-    headers: Collection[Sequence[str]],
-    models: Collection[str],
-) -> bool:
-    if not resembles_the_rest(f.path, f.reading, headers, models):
+def _suspect(f: FileReading, used: Sequence[FileReading], read: Read) -> bool:
+    if not resembles(f.path, f.reading, read):
         return False
     # cand.xlsx beside cand.csv, or cand.zip beside cand/, is the source of what was read.
     stem = f.path.removesuffix(".gz").rpartition(".")[0]

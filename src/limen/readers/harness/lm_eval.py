@@ -1,9 +1,11 @@
 """lm-evaluation-harness: `samples_<task>_<time>.jsonl`, with the results file of the same time."""
 
 import hashlib
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -85,7 +87,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
             empty_because=f"its metric {metric} has no number for each item",
             unread=(Unread(log.model_name, task, started),),
         )
-    config = _config(log, task, first)
+    config, name = _config(log, task, first), metric.partition(",")[0]
     planned = number(log.sizes.get(task, {}).get("effective")) or 0
     sampled = config.get("do_sample")
     run = Run(
@@ -105,9 +107,15 @@ def read(source: Source, options: ReadOptions) -> Reading:
         headline=number(log.results.get(task, {}).get(metric)),
         unfinished=f"{rows.height:,} of {planned:,.0f} items" if rows.height < planned else None,
         secrets=secrets_in([config, log.configs.get(task)]),
-        higher_is_better=_direction(log, task, metric.partition(",")[0], rows["score"]),
+        higher_is_better=_direction(log, task, name),
     )
-    return Reading(runs=(run,), companions=(companion.path,) if companion else ())
+    notes = []
+    averaged = _declared(log, task, name).get("aggregation", name)
+    if averaged == "perplexity" and (rows["score"] <= 0).all():
+        run = _as_log_perplexity(run)
+        notes.append(f"{task}: a score is the natural logarithm of the harness's {name}.")
+    companions = (companion.path,) if companion else ()
+    return Reading(runs=(run,), companions=companions, notes=tuple(notes))
 
 
 def _is_summary(source: Source) -> bool:
@@ -154,16 +162,23 @@ def _metrics(log: _Results, task: str, first: Config, source: Source) -> list[st
     return sorted(names, key=lambda name: number(first.get(name.partition(",")[0])) is None)
 
 
-def _direction(log: _Results, task: str, metric: str, scores: pl.Series) -> bool | None:
+def _declared(log: _Results, task: str, metric: str) -> Config:
     listed = log.configs.get(task, {}).get("metric_list")
     entries = map(mapping, listed if isinstance(listed, list) else ())
-    entry = next((one for one in entries if one.get("metric") == metric), {})
-    # The log's direction is that of exp(-mean). Each item's own number is a log-likelihood.
-    if "perplexity" in (metric, entry.get("aggregation")) and (scores <= 0).all():
-        return True
+    return next((one for one in entries if one.get("metric") == metric), {})
+
+
+def _direction(log: _Results, task: str, metric: str) -> bool | None:
     recorded = mapping(mapping(log.higher_is_better).get(task)).get(metric)
-    said = (recorded, entry.get("higher_is_better"))
+    said = (recorded, _declared(log, task, metric).get("higher_is_better"))
     return next((one for one in said if isinstance(one, bool)), None)
+
+
+def _as_log_perplexity(run: Run) -> Run:
+    """Each item holds a log-likelihood, which rises as the perplexity, exp(-mean), falls."""
+    headline = math.log(run.headline) if run.headline and run.headline > 0 else None
+    rows = run.rows.with_columns(score=0 - pl.col("score"))
+    return replace(run, rows=rows, headline=headline, higher_is_better=False)
 
 
 @cache
