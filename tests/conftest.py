@@ -19,3 +19,11 @@ def shared():
 def pytest_make_parametrize_id(val, argname):
     """Bytes may hold a time, as gzip's do, and every worker must collect the same names."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture
+def apart(tmp_path, monkeypatch):
+    """In an empty folder: away from the project's own pyproject.toml, and a real job's summary."""
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)

@@ -8,11 +8,8 @@ QUICK = limen.ReportOptions(replicates=20, max_splits=4)
 
 
 @pytest.fixture(autouse=True)
-def _apart(tmp_path, monkeypatch):
-    """Away from the project's own pyproject.toml, and from a real job's summary."""
-    (tmp_path / ".git").mkdir()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+def _always_apart(apart):
+    pass
 
 
 @pytest.fixture(scope="session")

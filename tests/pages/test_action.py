@@ -16,18 +16,18 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
 STEPS = ACTION["runs"]["steps"]
 
 
-def run_action(**given):
+def run_action(step=STEPS[-1], **given):
     if not shutil.which("bash"):
         pytest.skip("bash is not installed")
     inputs = {name: one.get("default") for name, one in ACTION["inputs"].items()}
     inputs |= {name.replace("_", "-"): value for name, value in given.items()}
-    step = STEPS[-1]
     settings = {
         key: inputs[value.strip("${} ").removeprefix("inputs.")]
         for key, value in step["env"].items()
     }
-    Path("temp/limen").mkdir(parents=True)
-    Path("temp/limen/bin").symlink_to(Path(sys.executable).parent)
+    if not Path("temp").exists():
+        Path("temp/limen").mkdir(parents=True)
+        Path("temp/limen/bin").symlink_to(Path(sys.executable).parent)
     settings |= {"RUNNER_TEMP": "temp", "GITHUB_OUTPUT": "output", "GITHUB_STEP_SUMMARY": "summary"}
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
     return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
@@ -74,6 +74,28 @@ def test_the_job_ends_as_the_gate_does(given, exit_code, output):
     Path("output").touch()
     assert run_action(logs="t.csv", **given).returncode == exit_code
     assert Path("output").read_text() == output
+
+
+def test_no_earlier_pass_outlives_a_failed_job():
+    table({"a": 0.9, "b": 0.4}, 40).write_csv("t.csv")
+    junit = Path("limen-report/junit.xml")
+    run_action(logs="t.csv")
+    assert run_action(logs="absent.csv").returncode == 2
+    assert Path("output").read_text() == "verdict=PASS\nverdict=UNEVALUABLE\n"
+    assert 'errors="1"' in junit.read_text()
+    run_action(logs="t.csv")
+    assert run_action(STEPS[0], python="false").returncode == 1  # the install fails
+    assert not junit.exists()
+    junit.write_text("<testsuites/>")
+    run_action(STEPS[0], python="false")
+    assert junit.exists()
+
+
+def test_the_gate_reads_the_report_just_made():
+    table({"a": 0.9, "b": 0.4}, 40).write_csv("t.csv")
+    table({"a": 0.5, "b": 0.5}, 40).write_csv("tied.csv")
+    assert run_action(logs="t.csv").returncode == 0
+    assert run_action(logs="tied.csv", report_args="--out=elsewhere").returncode == 1
 
 
 def test_actionlint_accepts_the_action_and_the_documented_workflow():

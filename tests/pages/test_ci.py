@@ -64,6 +64,32 @@ def test_a_bad_policy_never_passes(written, text, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[tool.limen-audit]\nmargin = 0.1",
+        "[tool.limen]\n[tool.limen_audit]\npairs = ['small>big']",
+        "[tool.Limen]\npairs = ['small>big']",
+        "[limen]\npairs = ['small>big']",
+        "[tools.limen]\ntasks = ['quiz']",
+        "[tool.limem]\npairs = ['small>big']",
+        "[project]\nno-regression = ['small>=big']",
+    ],
+)
+def test_a_policy_in_the_wrong_table_is_an_error(written, text):
+    Path("pyproject.toml").write_text(text)
+    done = limen("gate", written("pair"))
+    assert (done.exit_code, "under [tool.limen]." in done.stderr) == (2, True)
+
+
+def test_other_tools_may_mention_limen():
+    Path("pyproject.toml").write_text(
+        "[tool.uv.sources]\nlimen-audit = {path = '.'}\n"
+        "[tool.poe.tasks]\nno-regression = 'limen gate r'\n[tool.other]\ntasks = ['a']\nmargin = 2"
+    )
+    assert load_policy() == GateOptions()
+
+
 def test_a_named_policy_must_hold_one(written):
     Path("empty.toml").write_text("[tool.other]\n")
     Path("windows.toml").write_bytes(b'\xef\xbb\xbf[tool.limen]\r\npairs = ["small>big"]\r\n')

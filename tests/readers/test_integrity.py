@@ -194,7 +194,7 @@ def test_another_seed_endpoint_or_key_is_a_repeat(inspect_json, tmp_path):
     assert (frame["model"].n_unique(), frame["draw_id"].n_unique()) == (1, 6)
 
 
-@pytest.mark.rule("LMN-INP-007")
+@pytest.mark.rule("LMN-INP-010")
 def test_no_key_reaches_the_table_or_the_account(inspect_json, tmp_path):
     unnamed = "sk-proj-" + "Ab3" * 12
     for sample in inspect_json["samples"]:

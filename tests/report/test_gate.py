@@ -38,7 +38,7 @@ def stored(version):
     )
 
 
-@pytest.mark.rule("LMN-GTE-001", "LMN-GTE-003", "LMN-GTE-005")
+@pytest.mark.rule("LMN-GTE-001", "LMN-GTE-003", "LMN-GTE-011")
 def test_the_default_gate():
     assert [gate(rows).exit_code for rows in (WIDE, TIED, LOST, table(a=NOISE))] == [0, 1, 2, 2]
     assert "never says that the other model is better" in "".join(gate(TIED).lines)
@@ -58,7 +58,20 @@ def test_each_check_passes_fails_and_cannot_be_evaluated(check):
     assert gate(LOST, **option).exit_code == 2
 
 
-@pytest.mark.rule("LMN-GTE-005")
+@pytest.mark.rule("LMN-GTE-011")
+@pytest.mark.parametrize("check", ["require_drift_pass", "max_grader_defect_share"])
+@pytest.mark.parametrize("claim", [{}, {"pairs": ["a>b"]}])
+def test_a_check_of_health_never_replaces_the_claim(check, claim):
+    slight = dated(table(a=NOISE + "1111 " * 40, b=NOISE + "1111 " * 39 + "0000"))
+    result = gate(slight.with_columns(raw_sha256="draw_id"), **claim, **{check: CHECKS[check]})
+    assert [c.name for c in result.pair_verdicts[0].checks if c.outcome != "PASS"] == ["resolved"]
+
+
+def test_only_a_pass_is_true():
+    assert [bool(gate(rows)) for rows in (WIDE, TIED, LOST)] == [True, False, False]
+
+
+@pytest.mark.rule("LMN-GTE-011")
 def test_incomplete_outranks_a_failure_and_a_failure_outranks_a_typo():
     assert gate([TIED, LOST.with_columns(task=pl.lit("u"))]).exit_code == 2
     assert gate(TIED, tasks=["t", "typo"]).exit_code == 1
@@ -66,7 +79,7 @@ def test_incomplete_outranks_a_failure_and_a_failure_outranks_a_typo():
     assert gate(WIDE, pairs=["t:a>b", "t:a>c"]).exit_code == 2
 
 
-@pytest.mark.rule("LMN-GTE-005")
+@pytest.mark.rule("LMN-GTE-011")
 @pytest.mark.parametrize(
     "options", [{}, {"require_sign_stable": True}, {"no_regression": ["a>=b"]}]
 )
@@ -77,7 +90,7 @@ def test_a_version_change_blocks_the_pair(options):
     assert "several versions" in changed.failures[0]
 
 
-@pytest.mark.rule("LMN-GTE-005")
+@pytest.mark.rule("LMN-GTE-011")
 def test_a_substituted_model_blocks_the_pair():
     swapped = (pl.col("model") == "a") & (pl.col("draw_id") == "3")
     style = (

@@ -22,7 +22,7 @@ _DATA = (*_DELIMITED, *_JSON, ".parquet", ".eval")
 _PACKED = re.compile(
     r"\.(csv|tsv|jsonl?|ndjson|parquet|eval)\.(bz2|xz|zst|zip|7z|part|partial|tmp|crdownload)$"
 )
-_CONTAINERS = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".7z", ".feather", ".arrow", ".pkl")
+CONTAINERS = (".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".7z", ".feather", ".arrow", ".pkl")
 _OUR_DOCUMENTS = (b'"limen_schema"', b'"punchmark_schema"')
 _ITEM = re.compile(
     r"(.*_)?(id|uid|uuid|idx|index|path|file|filename)"
@@ -53,7 +53,7 @@ def passed_over(source: Source, options: ReadOptions) -> Reading:
         return _table(header, options, "it lacks a long table's columns; name it to see which")
     if _PACKED.search(source.name.lower()):
         return Reading(empty_because=f"{kind} files are not read; give the file itself, or gzip")
-    if kind in _CONTAINERS:
+    if kind in CONTAINERS:
         why = f"{kind} files are not read; unpack it, or save it as CSV"
         return Reading(empty_because=why, unread=(), opaque=True)
     return _harmless(_NOT_KNOWN)

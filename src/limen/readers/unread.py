@@ -7,7 +7,7 @@ from limen.core.secrets import safe_name
 from limen.document.account import UnreadFile
 from limen.readers.base import Unread
 from limen.readers.files import FileReading
-from limen.readers.passed_over import Read, resembles
+from limen.readers.passed_over import CONTAINERS, Read, resembles
 
 
 def unread_files(
@@ -44,7 +44,8 @@ def _suspect(f: FileReading, used: Sequence[FileReading], read: Read) -> bool:
     # cand.xlsx beside cand.csv, or cand.zip beside cand/, is the source of what was read.
     stem = f.path.removesuffix(".gz").rpartition(".")[0]
     beside = (f"{stem}.", f"{stem}/", f"{stem}\\")
-    return not (f.reading.opaque and any(other.path.startswith(beside) for other in used))
+    packed = f.path.lower().removesuffix(".gz").endswith(CONTAINERS)
+    return not (packed and any(other.path.startswith(beside) for other in used))
 
 
 def _with_folders(path: str) -> Iterator[str]:

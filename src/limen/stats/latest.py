@@ -15,9 +15,9 @@ from limen.stats.distributions import normal_tail, t_two_sided
 from limen.stats.order import ratio
 from limen.stats.scores import unit_totals
 
-_LAST_RUN, _LONGER_STEP, _LINE = 0.4, 0.4, 0.2
+_LAST_RUN, _LONGER_STEP, _LINE = 0.6, 0.25, 0.15
 """Each shape's part of the false-alarm rate."""
-_WIDEST_RUN_SD, _UNUSUAL = 0.1, 0.025
+_WIDEST_RUN_SD, _UNUSUAL = 0.07, 0.02
 """Few runs say little of their own spread. So a shift that is merely unusual for them also counts,
 if it would stand out even with a further run effect whose sd is this share of the score's range."""
 
