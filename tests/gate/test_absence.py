@@ -93,6 +93,14 @@ def test_a_task_that_our_naming_took_out_of_the_pair(folder, base, cand, told):
     assert gate(folder, **GUARDED, tasks=["math"])
 
 
+def test_the_cause_is_named_even_when_no_pair_is_left():
+    logs.lm_eval("logs", "base", "math", BAD)
+    logs.lm_eval("logs", "cand", "math", GOOD, second=1, questions="other")
+    assert "its runs are under 'math [data=2]'" in gate("logs", **GUARDED).absent[0]
+    logs.lm_eval("logs", "cand", "math", GOOD, second=1).unlink()
+    assert "logs/cand/results_" in gate("logs", **GUARDED).absent[0]
+
+
 def test_names_typed_another_way_do_not_hide_a_task():
     assert gate([rows("math", base=0, cand=1), rows("code", Base=1, Cand=0)], **GUARDED).absent
 
@@ -156,6 +164,7 @@ def test_files_that_are_plainly_not_results_are_harmless(folder):
         "questions.csv": b"id,question,correct_answer\n1,Why?,So\n",
         "questions.jsonl": b'{"id": 1, "question": "Why?", "answer": "So"}\n',
         "prices.csv": "id,cost_usd\n1,2\n".encode("utf-16"),
+        "mean.json": b"0.5",
         "notes.csv": b"remember to rerun\n",
     }
     for name, content in harmless.items():

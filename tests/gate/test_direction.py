@@ -61,7 +61,7 @@ def test_what_a_name_says_of_its_unit():
 
 @pytest.mark.rule("LMN-CORE-010")
 def test_everything_follows_a_lower_is_better_name():
-    made = report(SCORES.rename({"score": "latency_ms"}), metric="latency_ms")
+    made = report(SCORES.rename({"score": "latency_ms"}), metric="Latency MS")
     assert made.leaderboard().select("model", "rank_best").rows() == [("a", 1), ("b", 2)]
     assert made.pairs()["delta"][0] == pytest.approx(0.1 - 0.45)
     told = flat(made.summary())

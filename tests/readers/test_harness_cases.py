@@ -37,6 +37,7 @@ def check_case(folder):
     expected = json.loads((folder / "expected.json").read_text())
     draws = load(folder / "logs")
     frame = draws.frame
+    assert draws.account.unread == ()
     if "other_config" in expected:
         changed = frame["task"].n_unique() > 1
         main = pl.col("task") == expected["tasks"][0] if changed else FIRST_CONFIGURATION
@@ -182,3 +183,9 @@ def test_published_logs(shared):
     drift = published / "llmdrift_prime"
     texts = load(drift, columns={"item_id": "id", "text": "answer"}, require_scores=False).frame
     assert (texts["model"].n_unique(), texts["item_id"].n_unique()) == (4, 1000)
+
+
+def test_lighteval_s_totals_without_their_details_are_unread(copy_of):
+    logs = copy_of("lighteval/reruns")
+    min(logs.rglob("details_*")).unlink()
+    assert [one.task for one in load(logs).account.unread] == ["sums|0"]

@@ -129,6 +129,7 @@ def test_a_secret_in_a_name_is_hashed_and_the_models_stay_apart(form):
         ("pwd", ["hunter2", "hunter3"], 1),
         ("key", ["ab12", "cd34"], 2),
         ("unforeseen", ["swordfish", "marlin"], 2),
+        ("api_tokens", ["swordfish", "marlin"], 2),
         ("pin", ["918273", "918274"], 2),
     ],
 )

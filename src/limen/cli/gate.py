@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     "pairs",
     multiple=True,
     metavar="TASK:A>B",
-    help="Select this pair, and assert that A leads. Repeatable.",
+    help="Select this pair, and assert that A is better. Repeatable.",
 )
 @click.option(
     "--task", "tasks", multiple=True, metavar="NAME", help="Select a task or group. Repeatable."
@@ -40,7 +40,9 @@ if TYPE_CHECKING:
     metavar="TASK:CANDIDATE>=BASELINE",
     help="Pass only if a loss beyond --margin is ruled out. Repeatable.",
 )
-@click.option("--margin", default=0.0, help="The loss to tolerate; 0.02 is two points.")
+@click.option(
+    "--margin", default=0.0, help="The loss to tolerate, in the score's units; 0.02 is two points."
+)
 @click.option("--require-resolved", is_flag=True, help="Keep the default check beside others.")
 @click.option("--require-sign-stable", is_flag=True, help="No single draw may reverse the pair.")
 @click.option(
@@ -79,7 +81,7 @@ def gate(
     step_summary: str | None,
     **choices: Any,
 ) -> None:
-    """Pass or fail a report. With no check named, every selected pair must be RESOLVED.
+    """Pass or fail a report. By default, every selected pair must be RESOLVED.
 
     Exit 0: it holds. Exit 1: it measurably fails. Exit 2: it cannot be evaluated.
     """

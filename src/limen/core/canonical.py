@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 
+from limen.core.errors import LimenError
+
 PLACES = 6
 
 Tree = dict[str, Any]
@@ -46,7 +48,10 @@ def compact(tree: object) -> bytes:
 def pretty(tree: object) -> bytes:
     """Sorted keys, ASCII, two-space indent, final newline."""
     # The standard library's own indenting is written in Python, and ten times slower.
-    return msgspec.json.format(compact(tree), indent=2) + b"\n"
+    try:
+        return msgspec.json.format(compact(tree), indent=2) + b"\n"
+    except msgspec.DecodeError as error:
+        raise LimenError("a name or an option is not valid Unicode", "Respell it.") from error
 
 
 def dumps(document: object) -> bytes:

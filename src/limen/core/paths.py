@@ -8,7 +8,7 @@ _SEPARATOR = re.compile(r"(?<=[\\/])(?![\\/])")
 # A slash starts a path unless it follows a word, as in `org/model`, or belongs to a URL.
 _IN_TEXT = re.compile(
     r"""(?:/(?:(?<![^\s>="'(\[;]/)|(?<=\w:/)|(?<=\w//)|(?<=file:///))(?!/)[^\s/<>"]+/"""
-    r"""|\b[A-Za-z]:[\\/](?!/))[^\s<>"\],]*[^\s<>"\],.;:)]"""
+    r"""|\b[A-Za-z]:[\\/][^\s\\/<>"]+[\\/])[^\s<>"\],]*[^\s<>"\],.;:)]"""
 )
 
 

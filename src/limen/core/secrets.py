@@ -16,7 +16,6 @@ _KEY_FORMATS = (
     rf"(?:tgp_v1_|nvapi-|lsv2_(?:pt|sk)_|pcsk_|wandb_v1_|tvly-|pypi-AgE){_TOKEN}{{20,}}",
     rf"(?:AIza|GOCSPX-|ya29\.|AQ\.Ab)[A-Za-z0-9_.-]{{19,}}{_TOKEN}",  # Google
     r"(?:AKIA|ASIA)[A-Z0-9]{16}|(?:ABSK|bedrock-api-key-)[A-Za-z0-9+/=]{40,}",  # AWS
-    rf"{_ALNUM}{{52}}JQQJ9[9DH]{_ALNUM}{{26}}",  # Azure
     rf"gh[pousr]_{_ALNUM}{{20,}}|github_pat_{_TOKEN}{{20,}}",
     rf"gl(?:pat|dt|rt|ptt|cbt|oas|soat|agent|imt|ft|ffct)-[A-Za-z0-9_.-]{{19,}}{_TOKEN}",  # GitLab
     rf"(?:ATBB|ATATT|ATCTT)[A-Za-z0-9_=-]{{20,}}|dckr_pat_{_TOKEN}{{20,}}",  # Bitbucket, Docker
@@ -32,9 +31,13 @@ _BEFORE_VALUES = (
     (rf"[?&](?i:{_TOKEN}*{_CREDENTIAL}|code)=", r"""[^&# \t\r\n"'<>`)]+""", ""),
     (r"(?i:bearer) ", r"[A-Za-z0-9_.~+/-]{24,}=*", ""),
 )
-MAY_HOLD_SECRET = "|".join((*_KEY_FORMATS, _KEYS_OR_NAMES, *map("".join, _BEFORE_VALUES)))
-"""Wider than what is struck out, and written so that Polars reads it too."""
-_KEY = rf"\b(?:{'|'.join(_KEY_FORMATS)}|(?P<doubt>{_KEYS_OR_NAMES}))"
+_AZURE = rf"JQQJ9[9DH]{_ALNUM}{{26}}"  # in the middle of its keys
+SIGNS_OF_SECRETS = (
+    "|".join((*_KEY_FORMATS, _KEYS_OR_NAMES, _AZURE)),
+    *map("".join, _BEFORE_VALUES),
+)
+"""Wider than what is struck out, for Polars. Each opens with fixed text, which it finds fastest."""
+_KEY = rf"\b(?:{'|'.join(_KEY_FORMATS)}|{_ALNUM}{{52}}{_AZURE}|(?P<doubt>{_KEYS_OR_NAMES}))"
 _VALUE = "|".join(f"({before})({value})(?={after})" for before, value, after in _BEFORE_VALUES)
 _URL = (
     r"(?P<scheme>[A-Za-z][A-Za-z0-9+]*://)(?:(?P<user>[^/\s]*|[^/\s:]*:(?!\d+/)\S*)@)?"

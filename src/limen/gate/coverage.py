@@ -18,6 +18,8 @@ class _Scope(NamedTuple):
     """Every two of them are compared."""
     tasks: frozenset[str] | None
     """None for all that either of the two ran."""
+    every_model: bool = False
+    """No claim named them, so a model that gave no results would have been among them."""
 
 
 def absences(
@@ -34,7 +36,7 @@ def absences(
         for task in ran if scope.tasks is None else scope.tasks & ran.keys():
             if not families.isdisjoint(map(family, ran[task])) or scope.tasks is not None:
                 lacking[task] |= scope.models - ran[task]
-    unread = [one for one in report.unread if any(_matters(one, s, options) for s in scopes)]
+    unread = [one for one in report.unread if any(_matters(one, s) for s in scopes)]
     return [
         *_unread_told(unread),
         *(_lacking_told(task, sorted(who), ran) for task, who in sorted(lacking.items()) if who),
@@ -67,16 +69,16 @@ def _scopes(
         if one.on_this_task:
             yield _Scope(models, tasks_of([one.pair.task], models))
     by_default = [one.pair.task for one in selected if not (one.leaders or one.candidates)]
-    if by_default:
-        tasks = tasks_of(list(dict.fromkeys(by_default))) if options.tasks else None
-        yield _Scope(frozenset(m for task in tasks or ran for m in ran.get(task, ())), tasks)
+    if by_default or not selected:  # with no pair at all, this says why
+        tasks = tasks_of(by_default or options.tasks) if options.tasks else None
+        yield _Scope(frozenset(m for task in tasks or ran for m in ran.get(task, ())), tasks, True)
 
 
-def _matters(unread: UnreadFile, scope: _Scope, options: GateOptions) -> bool:
+def _matters(unread: UnreadFile, scope: _Scope) -> bool:
     """Only a file that says whose results it holds, or on which task, can be out of scope."""
     if unread.task and scope.tasks and family(unread.task) not in map(family, scope.tasks):
         return False
-    if unread.model and (options.pairs or options.no_regression):
+    if unread.model and not scope.every_model:
         return family(unread.model) in map(family, scope.models)
     return True
 

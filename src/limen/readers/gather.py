@@ -17,6 +17,7 @@ from limen.document.measure import Measure
 from limen.readers.base import ReadOptions
 from limen.readers.files import FileReading
 from limen.readers.registry import TABLE
+from limen.readers.roles import plain
 from limen.table.checks import Part, lookalike_names, refuse_duplicates, with_shared_values
 from limen.table.draws import KEY, Draws, canonical_frame
 from limen.table.measures import task_measures
@@ -147,7 +148,7 @@ def _check_metric(metric: str | None, used: list[FileReading], runs: list[Run]) 
         return []
     found = {run.task for run in runs if run.as_asked}
     columns = [name for f in used for name in f.reading.columns]
-    if not found and metric not in columns:
+    if not found and plain(metric) not in map(plain, columns):
         known = dict.fromkeys([*(name for run in runs for name in run.metrics), *columns])
         raise LimenError(f"there is no metric {metric!r}", f"Choose from: {'; '.join(known)}.")
     lacking = sorted({run.task for run in runs} - found)

@@ -131,7 +131,7 @@ def _metrics(rows: pl.DataFrame, names: list[str], options: ReadOptions) -> Iter
     tasks = rows.group_by("task").agg(verdict.count(), score.count(), direction.unique().implode())
     for task, verdicts, scores, stated in tasks.rows():
         if scores and (options.pass_if or not verdicts):
-            yield Metric(task, name, None, header == options.metric)
+            yield Metric(task, name, None, plain(header) == plain(options.metric or ""))
         yield from (Metric(task, name, higher) for higher in stated if higher is not None)
 
 

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
@@ -114,11 +115,10 @@ def _starts_as_json(source: Source) -> bool:
     head = source.head.lstrip()
     if len(source.head) == HEAD_BYTES:
         return head.startswith((b"{", b"["))
-    for text in (head, head.partition(b"\n")[0]):  # one document, or one on each line
-        try:
-            return isinstance(decode(text, object, source), dict | list)
-        except LimenError:
-            continue
+    for text, shape in ((head, object), (head.partition(b"\n")[0], dict)):  # or JSON Lines
+        with suppress(LimenError):
+            decode(text, shape, source)
+            return True
     return False
 
 

@@ -41,8 +41,9 @@ def match_roles(names: Iterable[str], options: ReadOptions) -> dict[str, list[st
     """The columns that answer to each role. A declared role hides a column of its own name."""
     names = list(names)
     declared = dict(options.columns)
-    if options.metric and not {"verdict", "score"} & set(declared) and options.metric in names:
-        declared["verdict" if options.metric == "verdict" else "score"] = options.metric
+    metric = options.metric
+    if metric and not {"verdict", "score"} & set(declared) and plain(metric) in map(plain, names):
+        declared["verdict" if plain(metric) == "verdict" else "score"] = metric
     found: dict[str, list[str]] = {}
     for role, wanted in declared.items():
         if matches := [n for n in names if n == wanted] or [

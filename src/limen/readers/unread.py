@@ -1,6 +1,7 @@
 """The files that look like results and gave none. The gate treats them as absent."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from os.path import dirname, normpath
 
 from limen.core.secrets import safe_name
@@ -19,12 +20,11 @@ def unread_files(
     owned = {normpath(dirname(f.path)) for f in used if f.reading.owns_folder}  # noqa: PTH120
     read = Read({",".join(f.reading.columns) for f in used}, models, tasks)
     runs = {
-        (model, run.task, started)
+        fitting
         for f in used
         for run in f.reading.runs
-        for model in (run.model, None)
-        for started in (run.started, None)
-    }
+        for fitting in product((run.model, None), (run.task, None), (run.started, None))
+    } - {Unread()}
     for f in (f for f in files if not f.reading.draws):
         reading, places = f.reading, set(_with_folders(f.path))
         if f.format is None and not (companions.isdisjoint(places) and owned.isdisjoint(places)):

@@ -1,15 +1,16 @@
 """Credentials, struck from the columns of a table."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 import polars as pl
 
-from limen.core.secrets import MAY_HOLD_SECRET, safe_name, without_secrets
+from limen.core.secrets import SIGNS_OF_SECRETS, safe_name, without_secrets
 from limen.table.draws import LABEL_PREFIX, canonical_frame
 
 _NAMES = ("model", "task", "task_group", "model_version")
-_IN_A_NAME = f"://|=|--|{MAY_HOLD_SECRET}"
+_IN_A_NAME = ("://|=|--", *SIGNS_OF_SECRETS)
 _OF_ITEMS = ("item_id", "draw_id", "cluster")
 
 
@@ -20,7 +21,7 @@ def without_key_formats(frame: pl.DataFrame) -> pl.DataFrame:
         if column.name in _NAMES:
             changed += _rewritten(column, _matching(column, _IN_A_NAME), safe_name)
         elif column.name in (*_OF_ITEMS, "text") or column.name.startswith(LABEL_PREFIX):
-            changed += _rewritten(column, _matching(column, MAY_HOLD_SECRET), _striking(column))
+            changed += _rewritten(column, _matching(column, SIGNS_OF_SECRETS), _striking(column))
     return canonical_frame(frame.with_columns(changed)) if changed else frame
 
 
@@ -30,12 +31,12 @@ def without_known(column: pl.Series, secrets: Sequence[str]) -> pl.Series:
     return next(iter(_rewritten(column, suspects, _striking(column, secrets))), column)
 
 
-def _matching(column: pl.Series, pattern: str) -> pl.Series:
+def _matching(column: pl.Series, patterns: Sequence[str]) -> pl.Series:
     if isinstance(column.dtype, pl.Enum):
         column = column.dtype.categories
     elif column.name != "text":
         column = column.unique()
-    return column.filter(column.str.contains(pattern))
+    return column.filter(reduce(or_, map(column.str.contains, patterns)))
 
 
 def _striking(column: pl.Series, known: Sequence[str] = ()) -> Callable[[str], str]:

@@ -113,9 +113,8 @@ def read(source: Source, options: ReadOptions) -> Reading:
 def _totals(source: Source) -> tuple[Unread, ...]:
     """The runs that a results file stands for. Their details, if read, replace them."""
     log = decode_file(source, _Results)
-    model = as_text(log.config_general.get("model_name") or "") or None
-    tasks = (task for task in log.config_tasks if task in log.results)
-    return tuple(Unread(model, task, time_in_name(source.name)) for task in tasks)
+    tasks, time = [t for t in log.config_tasks if t in log.results], time_in_name(source.name)
+    return tuple(Unread(None, task, time) for task in tasks) or (Unread(started=time),)
 
 
 def _direction(of_task: Config, metric: str) -> bool | None:

@@ -22,12 +22,12 @@ _INCIDENTAL = re.compile(
 )
 # Only these are shown. Any other value may be a credential under a name that nobody foresaw.
 _HARMLESS = re.compile(
-    r"(^|_)(temperature|top_[pk]|min_p|penalty|tokens|toks|length|len|limit|budget|effort|verbosity"
-    r"|shots?|fewshot|beams|stop|seqs|sequences?|until|delimiter|dtype|quantization|precision"
-    r"|revision|version|model|engine|provider|backend|solvers?|strategy|method|mode|type|format"
-    r"|prompt|template|function|select|split|subset|subject|language|lang|difficulty|level"
-    r"|choice|multiplier|instances|size)$"
+    r"(^|_)(effort|verbosity|stop|seqs|sequences?|until|delimiter|dtype|quantization|precision"
+    r"|revision|version|model|engine|provider|backend|user|solvers?|strategy|method|mode|type"
+    r"|format|style|variant|prompt|template|function|select|split|subset|subject|language|lang"
+    r"|difficulty|level|choice)$"
 )
+_COUNT = re.compile(r"(^|_)(max|min|num|tokens|toks|length|len|limit|budget|size|top_k)(_|$)")
 _SMALL = 1000
 """A number below this is no credential."""
 _COULD_BE_A_KEY = re.compile(r"[^\s<>\[\]{}]{8,512}")  # unlike "none", or the token "</think>"
@@ -105,7 +105,11 @@ def _flat(config: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
 def _shown(name: str, value: object, secrets: list[str]) -> str:
     text = as_text(value)
     harmless = _HARMLESS.search(_words(name)) is not None
-    if isinstance(value, int | float) and (harmless or abs(value) < _SMALL):
+    if isinstance(value, bool) or (
+        re.fullmatch(r"-?\d+(\.\d+)?(e-\d+)?", text)
+        and (abs(float(text)) < _SMALL or _COUNT.search(_words(name)))
+        and len(text) <= _LONGEST_SHOWN
+    ):
         return text
     key_like = re.search(r"\bsk-|://|[A-Za-z0-9]{16}", text) or safe_name(text, secrets) != text
     if len(text) > _LONGEST_SHOWN or not text.isprintable() or key_like:
