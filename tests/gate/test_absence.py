@@ -142,6 +142,14 @@ def test_a_file_that_looks_like_results(folder, name, content):
     assert gate(folder, **GUARDED, tasks=["math"]).exit_code == 2  # it could hold any task
 
 
+def test_a_chosen_format_skips_the_others_but_not_its_own_unread_files(folder):
+    rows("math", base=0, cand=1).write_csv(folder / "t.csv")
+    assert gate(limen.load(folder, format="long-csv"), **GUARDED)
+    (folder / "x.csv").write_text("example,correct\n1,0\n")
+    assert gate(limen.load(folder, format="lm-eval"), **GUARDED)
+    assert gate(limen.load(folder, format="long-csv"), **GUARDED).exit_code == 2
+
+
 def test_a_link_to_results_that_are_gone(folder):
     (folder / "latest").symlink_to("nowhere")
     assert gate(folder, **GUARDED)
@@ -151,6 +159,7 @@ def test_a_link_to_results_that_are_gone(folder):
 
 def test_files_that_are_plainly_not_results_are_harmless(folder):
     report(folder).write(folder / "earlier")
+    report(folder).pairs().write_csv(folder / "pairs.csv")
     harmless = {
         "README.md": b"# cand against base\n",
         "cand/run.log": b"",

@@ -186,6 +186,6 @@ def test_published_logs(shared):
 
 
 def test_lighteval_s_totals_without_their_details_are_unread(copy_of):
-    logs = copy_of("lighteval/reruns")
+    logs = copy_of("lighteval/avg_at_n")
     min(logs.rglob("details_*")).unlink()
-    assert [one.task for one in load(logs).account.unread] == ["sums|0"]
+    assert [one.task for one in load(logs).account.unread] == ["sums_avg|0"]

@@ -8,13 +8,7 @@ from click.core import ParameterSource
 
 from limen.api.stale import void_junit
 from limen.cli.common import Superseding
-from limen.cli.output import (
-    append_summary,
-    check_summary,
-    echo,
-    say,
-    step_summary_option,
-)
+from limen.cli.output import append_summary, check_summary, echo, say, step_summary_option
 from limen.core.errors import Exit, LimenError
 from limen.core.outputs import JUNIT, guard
 

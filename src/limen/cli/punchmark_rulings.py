@@ -7,12 +7,7 @@ from typing import Any
 import click
 
 from limen.cli.output import echo_json, say
-from limen.cli.punchmark_options import (
-    PATH,
-    head_option,
-    rulings_option,
-    sidecars_option,
-)
+from limen.cli.punchmark_options import PATH, head_option, rulings_option, sidecars_option
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError
 from limen.core.files import write_file

@@ -4,9 +4,11 @@ A kind is known by its content, so the guard holds in a fresh clone and for earl
 """
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +34,7 @@ class Output(NamedTuple):
 
 def guard(path: Path, kind: Kind, inputs: Inputs = ()) -> None:
     """Refuse to write over an input, or over anything but our own earlier output of this kind."""
-    if any(one and _same_file(path, Path(one)) for one in inputs):
+    if _is_among(path, inputs):
         raise LimenError("writing here would destroy an input", "Choose another name.", path)
     if path.exists() and not path.is_file():
         raise LimenError("this is not a regular file", "Choose another name.", path)
@@ -60,10 +62,18 @@ def ends_of(path: Path) -> bytes:
         return (start + handle.read()).replace(b"\r\n", b"\n")  # as Git checks text out on Windows
 
 
-def _same_file(one: Path, other: Path) -> bool:
-    if one.exists() and other.exists():
-        return one.samefile(other)
-    return one.resolve() == other.resolve()
+def _is_among(path: Path, inputs: Inputs) -> bool:
+    """Under any name. A store is an input even before it exists."""
+    places = list(filter(None, inputs))
+    if not path.exists():
+        named = (one for one in places if os.fspath(one).endswith(path.name))
+        return any(Path(one).resolve() == path.resolve() for one in named)
+    own = path.stat()
+    for one in places:
+        with suppress(OSError):  # a URL, or a file that is gone
+            if os.path.samestat(own, os.stat(one)):  # noqa: PTH116  (a Path for each is slow)
+                return True
+    return False
 
 
 def _document(name: str, schema: bytes) -> Kind:

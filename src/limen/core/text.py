@@ -21,7 +21,7 @@ def inert(text: str) -> str:
     # A runner skips spaces before `::`, and may skip letters without width as it compares.
     unseen = r"[^\0-\x7f]*"
     text = re.sub(rf"(?m)^([^\n!-~]*:)(?={unseen}:)", r"\1\\", text)
-    return re.sub(rf"#(?={unseen}#{unseen}(?:vso)?\[)", r"#\\", text)
+    return re.sub(rf"#(?={unseen}#{unseen}(?:vso{unseen})?\[)", r"#\\", text)
 
 
 def utc_time(microseconds_since_1970: int) -> str:

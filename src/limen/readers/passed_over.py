@@ -38,17 +38,19 @@ _NOT_KNOWN = "it is not a known log or table"
 
 def passed_over(source: Source, options: ReadOptions) -> Reading:
     kind = source.suffix
-    if options.format not in (None, TABLE) and kind in _DELIMITED:
-        return _harmless(f"it is not a file of format {options.format}")
+    tabular = kind in _DELIMITED or is_parquet(source)
+    other_format = _harmless(f"it is not a file of format {options.format}")
+    if tabular and options.format not in (None, TABLE):
+        return other_format
     if source.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return _in_utf16(source, options)
     if damage := _damage(source):
         return Reading(empty_because=damage)
-    if options.format:
-        return _harmless(f"it is not a file of format {options.format}")
+    if options.format and not tabular:
+        return other_format
     if kind in _JSON:
         return _json(source, options)
-    if kind in _DELIMITED or is_parquet(source):
+    if tabular:
         names = parquet_schema(source) if is_parquet(source) else None
         header = list(names or find_header(source.head, options).names)
         return _table(header, options, "it lacks a long table's columns; name it to see which")
@@ -100,11 +102,11 @@ def _harmless(why: str) -> Reading:
 def _damage(source: Source) -> str | None:
     """Of a file whose name promises data. One cut short near its start shows no format."""
     kind, head = source.suffix, source.head
-    if kind not in _DATA or is_parquet(source):
+    if kind not in _DATA or kind == ".eval" or is_parquet(source):
         return None
     if not head.strip():
         return "it is empty"
-    if kind == ".parquet" or (kind != ".eval" and re.search(rb"[\0-\x08]", head[:4096])):
+    if kind == ".parquet" or re.search(rb"[\0-\x08]", head[:4096]):
         return "it is damaged, or is not UTF-8 text"
     if head.startswith(b"version https://git-lfs"):
         return "it is a Git LFS pointer; run `git lfs pull`"
@@ -157,7 +159,8 @@ def _holds_outcomes(names: Iterable[str], options: ReadOptions) -> bool:
     roles = match_roles(names, options)
     words = [plain(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)) for name in names]
     item = "item_id" in roles or any(_ITEM.fullmatch(w) and not _NO_ITEM.match(w) for w in words)
-    return "verdict" in roles or (item and ("score" in roles or any(map(_is_outcome, words))))
+    outcome = not {"verdict", "score"}.isdisjoint(roles) or any(map(_is_outcome, words))
+    return (item and outcome) or {"model", "verdict"} <= roles.keys()
 
 
 def _is_outcome(word: str) -> bool:
