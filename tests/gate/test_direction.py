@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pages.made import flat
+from pages.made import Parsed, flat
 from tables import array_table, run, table
 
 import limen
@@ -179,6 +179,13 @@ def test_the_stable_only_ranking_follows_it_and_no_pass_at_k_is_given():
     naive = made.rulings.task[0].stable_only.naive
     assert [naive.ranking_all_items[0].model, naive.ranking_stable_only[0].model] == ["b", "b"]
     assert made.rulings.mt[0].reliability.state == "UNAVAILABLE"
+
+
+def test_the_page_calls_the_better_outcome_a_pass():
+    rows = table(a="0001 0000", b="1111 1111").with_columns(text="said " + pl.col("draw_id"))
+    draws = limen.load(rows, lower_is_better=True)
+    page = Parsed(limen.build_report(draws).to_html(text_from=draws)).text
+    assert ("a passed 3 of 4" in page, "a, draw 3: failed" in page) == (True, True)
 
 
 @pytest.mark.parametrize("name", ["x.csv", "x.jsonl", "x.parquet"])

@@ -70,7 +70,9 @@ def responses_to(draws: Draws, rows: Sequence[Listed]) -> Responses:
     if not cells or not draws.has("text"):
         return {}
     schema = {column: draws.frame.schema[column] for column in _CELL}
-    outcome = pl.col("verdict").replace_strict({1: "passed", 0: "failed"}, default=None)
+    lower = [task for task, one in draws.grading.measures.items() if not one.higher_is_better]
+    passed = (pl.col("verdict") == 1) ^ pl.col("task").is_in(lower)
+    outcome: pl.Expr = pl.when(passed).then(pl.lit("passed")).when(~passed).then(pl.lit("failed"))
     if draws.has("score"):
         outcome = outcome.fill_null(pl.format("scored {}", pl.col("score").round(4)))
     distinct = (

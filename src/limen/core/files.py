@@ -83,7 +83,8 @@ def _write_through(path: Path, data: bytes, like: Path) -> None:
             _take_over(path, earlier)
         handle.write(data)
         handle.flush()
-        os.fsync(handle.fileno())
+        if data:
+            os.fsync(handle.fileno())
 
 
 def _take_over(path: Path, earlier: os.stat_result) -> None:

@@ -52,7 +52,12 @@ def is_ours(path: Path, kind: Kind) -> bool:
 
 def matching(name: str, *patterns: bytes) -> Kind:
     """The files whose start or end has all of these."""
-    return Kind(name, lambda path: all(re.search(one, ends_of(path)) for one in patterns))
+
+    def describes(path: Path) -> bool:
+        ends = ends_of(path)
+        return all(re.search(one, ends) for one in patterns)
+
+    return Kind(name, describes)
 
 
 def ends_of(path: Path) -> bytes:

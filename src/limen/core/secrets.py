@@ -38,6 +38,8 @@ SIGNS_OF_SECRETS = (
 )
 """Wider than what is struck out, for Polars. Each opens with fixed text, which it finds fastest."""
 _KEY = rf"\b(?:{'|'.join(_KEY_FORMATS)}|{_ALNUM}{{52}}{_AZURE}|(?P<doubt>{_KEYS_OR_NAMES}))"
+_LONG_RUN = r"[\w.+=-]{20}|ABSK|PRIVATE KEY"
+"""Every key has one."""
 _VALUE = "|".join(f"({before})({value})(?={after})" for before, value, after in _BEFORE_VALUES)
 _URL = (
     r"(?P<scheme>[A-Za-z][A-Za-z0-9+]*://)(?:(?P<user>[^/\s]*|[^/\s:]*:(?!\d+/)\S*)@)?"
@@ -90,10 +92,12 @@ def without_secrets(text: str, known: Iterable[str] = (), *, distinct: bool = Fa
         before, secret = filter(None, found.groups())
         return found[0] if before[-1] == " " and reads_as_words(secret) else before + mask(secret)
 
-    text = re.sub(_VALUE, value, text)
+    # Most names need neither pattern, and compiling them would add a hundredth to a report's time.
+    if any(mark in text for mark in ":?& "):
+        text = re.sub(_VALUE, value, text)
     for secret in sorted(known, key=len, reverse=True):
         text = text.replace(secret, mask(secret)) if secret in text else text
-    return re.sub(_KEY, key, text, flags=re.ASCII)
+    return re.sub(_KEY, key, text, flags=re.ASCII) if re.search(_LONG_RUN, text) else text
 
 
 def safe_name(text: str, known: Iterable[str] = ()) -> str:

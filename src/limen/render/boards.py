@@ -4,7 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import sub
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from limen.core.text import plural
 from limen.document import phrases
@@ -90,7 +93,8 @@ class Board:
         tasks: Sequence[str] = (),
     ) -> None:
         self.title, self.standings, self.measure = title, standings, measure
-        self.flaky_items, self.ruling = flaky_items, ruling
+        self.flaky_items = flaky_items if measure.higher_is_better else [*map(_turned, flaky_items)]
+        self.ruling = ruling
         self.tasks = tasks
         """A group's tasks; empty for a task."""
         self.place = place = {row.model: at for at, row in enumerate(standings)}
@@ -205,6 +209,11 @@ def by_urgency(boards: Sequence[Board]) -> list[Board]:
             not board.gaps,
         ),
     )
+
+
+def _turned(item: FlakyItem) -> FlakyItem:
+    """Where lower is better, a reader takes a 0 for the pass."""
+    return replace(item, passes=tuple(map(sub, item.draws, item.passes)))
 
 
 def _run_range(model: ModelRuling) -> float | None:

@@ -39,10 +39,10 @@ def verdicts(board: Board, anchor: str) -> Html | None:
 def _verdict(gap: Gap) -> tuple[Child, Child]:
     figures = phrases.certainty(gap.claim, gap.pair.measure)
     told = (
-        el("p", f"{gap.lead}; {gap.meaning}. ", gap.lately),
+        el("p", f"{gap.lead}; {gap.meaning}."),
         hint(figures and f"{figures}. ", gap.advice),
     )
-    return badge(gap.status), told
+    return badge(gap.status), (told, gap.lately and el("p", gap.lately))
 
 
 def leaderboard(board: Board, anchor: str) -> Html:
