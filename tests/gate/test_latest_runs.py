@@ -110,6 +110,25 @@ def test_few_runs_still_show_a_shift_that_is_large_for_the_score_s_range():
     assert latest_shift(shifted([0.1, -0.1, 0.08, -0.08, -0.5]), None, 1, 0.001) is None
 
 
+def test_such_a_shift_must_be_unusual_too_and_the_runs_own_spread_still_counts():
+    assert latest_shift(shifted([0.03, -0.03, 0, -0.25]), None, 1, 0.05) is None
+    assert latest_shift(shifted([0.065, -0.065] * 5 + [0, -0.3]), None, 1, 0.001) is None
+
+
+def test_a_run_weighs_as_much_as_the_repeated_items_that_it_has():
+    values = shifted([0] * 7 + [-0.3], noise=0.3)
+    once = np.full((2000, 8), np.nan)
+    once[:, -1] = 1
+    found = latest_shift(values, None, 1, 0.01)
+    assert latest_shift(np.vstack([values, once]), None, 1, 0.01) == pytest.approx(found)
+    values[4:, -1] = np.nan
+    assert latest_shift(values, None, 1, 0.01) is None
+
+
+def test_the_last_eighth_of_a_slide_stands_for_the_model():
+    assert latest_shift(shifted(np.linspace(0, -0.5, 24)), None, 1, 0.01).n_latest == 3
+
+
 def test_runs_that_agree_by_luck_do_not_make_a_small_shift_large():
     values = shifted([0] * 4, noise=0.3)
     values += np.array([0, 0, 0, 0.1]) - values.mean(0)

@@ -2,7 +2,7 @@
 
 Each run's score is taken net of its items' means, and regressed on a step after the last w runs
 (Hawkins, Qiu and Kang, 2003) or on a line. The slope must clear the spread that the runs show
-around that fit, by Student's t with k - 2 degrees of freedom, and also the noise of single draws.
+around that fit, by Student's t with k - 2 degrees of freedom.
 """
 
 import math
@@ -55,15 +55,12 @@ def latest_shift(values: Floats, clusters: Ints | None, span: float, level: floa
         shapes.append((best, best + 1, _LONGER_STEP / (k - 3)))
 
     def stands_out(row: int, n_latest: int, share: float) -> bool:
-        def beyond(variance: float) -> float:
-            return 2 * normal_tail(math.sqrt(explained[row] / variance))
-
         # However far they move, a few items fall in the latest runs this often by chance.
-        p_draws = max(beyond(draw_variance), (min(n_latest, k - n_latest) / k) ** n_effective)
-        if p_draws > level * share:
+        if (min(n_latest, k - n_latest) / k) ** n_effective > level * share:
             return False
         p_runs = t_two_sided(t[row], df)
-        p_widest = beyond(run_variance[row] + (_WIDEST_RUN_SD * span) ** 2)
+        widest = run_variance[row] + (_WIDEST_RUN_SD * span) ** 2
+        p_widest = 2 * normal_tail(math.sqrt(explained[row] / widest))
         half = level * share / 2
         return p_runs <= half or (p_runs <= _UNUSUAL * share and p_widest <= half)
 
