@@ -209,3 +209,18 @@ def test_paths_keep_the_parts_that_tell_them_apart():
         without_absolute_paths(f"hf//data/m file:///x/p.py {kept}")
         == f"hf/.../m file://.../p.py {kept}"
     )
+
+
+def test_a_model_named_by_a_folder_may_end_in_a_separator():
+    made.table({"/home/jo/final/": 0.9, "C:\\jo\\last\\": 0.3}, 30, 2).write_csv("t.csv")
+    assert made.limen("report", "t.csv", "--out", "out").exit_code == 0
+    page = Path("out/report.html").read_text("utf-8")
+    assert [part for part in (".../final/", ".../last\\") if part not in page] == []
+    assert [part for part in ("/home/", "C:\\jo") if part in page] == []
+    assert without_absolute_paths("/home/jo/m /home/jo/m/") == ".../m .../m/"
+    assert shortener(["/home/jo/m", "/home/jo/m/", "/"])("/home/jo/m/a / b") == "m/a / b"
+
+
+@given(st.text("/\\:Ca. ", max_size=12))
+def test_any_text_can_be_shortened(text):
+    assert without_absolute_paths(f"{text} /home/jo/model").endswith(" .../model")

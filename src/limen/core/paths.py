@@ -14,7 +14,7 @@ _IN_TEXT = re.compile(
 
 def shortener(paths: Iterable[str]) -> Callable[[str], str]:
     """Rewrites these paths, wherever a text holds them, from their last part on."""
-    short = _endings(path for path in paths if _ROOTED.match(path))
+    short = _endings(filter(None, (_bare(path) for path in paths if _ROOTED.match(path))))
     if not short:
         return str
     known = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
@@ -24,13 +24,22 @@ def shortener(paths: Iterable[str]) -> Callable[[str], str]:
 
 def without_absolute_paths(text: str) -> str:
     """For paths that are not known beforehand, such as a checkpoint's in a model's name."""
-    short = _endings(_IN_TEXT.findall(text))
-    return _IN_TEXT.sub(lambda found: ".../" + short[found[0]], text) if short else text
+    short = _endings(map(_bare, _IN_TEXT.findall(text)))
+
+    def shortened(found: re.Match[str]) -> str:
+        path = _bare(found[0])
+        return f".../{short[path]}{found[0].removeprefix(path)}"
+
+    return _IN_TEXT.sub(shortened, text) if short else text
+
+
+def _bare(path: str) -> str:
+    return path.rstrip("\\/")
 
 
 def _endings(paths: Iterable[str]) -> dict[str, str]:
     """For each path, the fewest last parts that tell it from the others."""
-    pending = {path: _SEPARATOR.split(path.rstrip("\\/")) for path in paths}
+    pending = {path: _SEPARATOR.split(path) for path in paths}
     endings: dict[str, str] = {}
     depth = 1
     while pending:
@@ -43,4 +52,4 @@ def _endings(paths: Iterable[str]) -> dict[str, str]:
                     endings[path] = ending
                     del pending[path]
         depth += 1
-    return {path.rstrip("\\/"): ending for path, ending in endings.items() if ending}
+    return endings
