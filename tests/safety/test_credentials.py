@@ -1,6 +1,7 @@
 """No credential reaches an output, and no name is taken for one. Every key here is invented."""
 
 import gzip
+import json
 import random
 import string
 from pathlib import Path
@@ -224,3 +225,13 @@ def test_a_model_named_by_a_folder_may_end_in_a_separator():
 @given(st.text("/\\:Ca. ", max_size=12))
 def test_any_text_can_be_shortened(text):
     assert without_absolute_paths(f"{text} /home/jo/model").endswith(" .../model")
+
+
+def test_a_task_named_after_its_metric_keeps_its_direction_when_the_name_is_masked():
+    logs.lm_eval("logs", "a", "t", [0, 1] * 10)
+    logs.lm_eval("logs", "b", "t", [0, 1] * 9, "miss:key=x", second=1, higher=False)
+    results = next(Path("logs/b").glob("results_*"))
+    results.write_text(results.read_text().replace("0.5", "0.9"))  # not its samples' mean
+    assert made.limen("report", "logs", "--out", "out").exit_code == 0
+    measures = json.loads(Path("out/report.json").read_text())["grading"]["measures"]
+    assert [one["higher_is_better"] for _, one in sorted(measures.items())] == [True, False]

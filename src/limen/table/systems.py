@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from limen.core.secrets import safe_name
 from limen.document.naming import variant_name
 from limen.table.runs import Run, few
 
@@ -33,7 +34,7 @@ def split_by_metric(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
         for place in places:
             metric = runs[place].metric or main
             name = task if metric == main else variant_name(task, [("metric", metric)])
-            runs[place] = replace(runs[place], task=name, metric=metric)
+            runs[place] = replace(runs[place], task=safe_name(name), metric=metric)
         if len(weights) > 1:
             warnings.append(
                 f"Runs of {task} have different metrics ({', '.join(weights)}), so each metric is "
