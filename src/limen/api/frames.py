@@ -70,8 +70,7 @@ def responses_to(draws: Draws, rows: Sequence[Listed]) -> Responses:
     if not cells or not draws.has("text"):
         return {}
     schema = {column: draws.frame.schema[column] for column in _CELL}
-    lower = [task for task, one in draws.grading.measures.items() if not one.higher_is_better]
-    passed = (pl.col("verdict") == 1) ^ pl.col("task").is_in(lower)
+    passed = (pl.col("verdict") == 1) ^ pl.col("task").is_in(draws.grading.lower_is_better)
     outcome: pl.Expr = pl.when(passed).then(pl.lit("passed")).when(~passed).then(pl.lit("failed"))
     if draws.has("score"):
         outcome = outcome.fill_null(pl.format("scored {}", pl.col("score").round(4)))

@@ -122,7 +122,7 @@ class Report(dict[str, Any]):
             "provenance.json": dumps(provenance),
         }
         whole = {name: Output(kind, files.get(name)) for name, kind in REPORT_FILES.items()}
-        write_folder(Path(folder), whole, (used.path for used in self.account.used))
+        write_folder(Path(folder), whole, self.account.used_paths)
 
     def __str__(self) -> str:
         return self.summary()

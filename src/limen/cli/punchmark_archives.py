@@ -44,7 +44,7 @@ def archive(
     named = reading._replace(model_name=reading.model_name or route)
     draws = read_inputs(logs, named, require_scores=False)
     files = archive_files(draws, declared, route)
-    inputs = [used.path for used in draws.account.used]
+    inputs = draws.account.used_paths
     for name, (kind, data) in files.items():
         guard(out / name, kind, inputs)
         if not force and (out / name).is_file() and (out / name).read_bytes() != data:

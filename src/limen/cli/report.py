@@ -99,7 +99,7 @@ def report(
         )
     made.write(out, sys.argv[1:], text_from=draws if with_text else None)
     if step_summary:
-        append_summary(step_summary, made.to_markdown(), (used.path for used in draws.account.used))
+        append_summary(step_summary, made.to_markdown(), draws.account.used_paths)
     if as_json:
         echo_json(made.to_json())
     else:

@@ -87,6 +87,10 @@ class Account(Record, frozen=True):
     inputs: tuple[str, ...] = ()
     """The files, folders and URLs that were given."""
 
+    @property
+    def used_paths(self) -> list[str]:
+        return [used.path for used in self.used]
+
 
 class Grading(Record, frozen=True):
     """How scores were chosen and turned into verdicts. This does go in report.json."""
@@ -97,3 +101,7 @@ class Grading(Record, frozen=True):
     """The declared rule that made verdicts of graded scores."""
     measures: dict[str, Measure] = {}  # noqa: RUF012
     """By task and by group."""
+
+    @property
+    def lower_is_better(self) -> list[str]:
+        return [task for task, one in self.measures.items() if not one.higher_is_better]

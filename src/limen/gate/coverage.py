@@ -34,7 +34,7 @@ def absences(
     for scope in scopes:
         families = set(map(family, scope.models))
         for task in ran if scope.tasks is None else scope.tasks & ran.keys():
-            if not families.isdisjoint(map(family, ran[task])) or scope.tasks is not None:
+            if scope.tasks is not None or not families.isdisjoint(map(family, ran[task])):
                 lacking[task] |= scope.models - ran[task]
     unread = [one for one in report.unread if any(_matters(one, s) for s in scopes)]
     return [

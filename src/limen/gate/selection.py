@@ -31,7 +31,7 @@ def select(report: ReportDocument, options: GateOptions) -> tuple[list[Selected]
     def choose(pair: Pair) -> Selected:
         return chosen.setdefault((pair.task, pair.model_a, pair.model_b), Selected(pair))
 
-    unmatched, restricted = [], False
+    unmatched = []
     typed = [(one, ">") for one in options.pairs] + [(one, ">=") for one in options.no_regression]
     for text, operator in typed:
         if not any(named(pairs, text, operator)):
@@ -40,12 +40,13 @@ def select(report: ReportDocument, options: GateOptions) -> tuple[list[Selected]
         for pair, way in found:
             (choose(pair).leaders if operator == ">" else choose(pair).candidates).append(way)
             if text in forms(pair, way, operator):
-                choose(pair).on_every_task = restricted = True
+                choose(pair).on_every_task = True
             else:
                 choose(pair).on_this_task = True
         if not found:
             unmatched.append(no_such_pair(pairs, text, operator))
     # Beside a claim that names no task, --task only says where that claim applies.
+    restricted = any(one.on_every_task for one in chosen.values())
     covered = {task for task, _, _ in chosen} | set(options.tasks if restricted else ())
     for pair in pairs:
         by_default = not typed and not options.tasks and pair.ruling is not None

@@ -18,6 +18,7 @@ def unread_files(
     used = [f for f in files if f.reading.draws]
     companions = {normpath(path) for f in used for path in f.reading.companions}
     owned = {normpath(dirname(f.path)) for f in used if f.reading.owns_folder}  # noqa: PTH120
+    of_runs = companions | owned
     read = Read({",".join(f.reading.columns) for f in used}, models, tasks)
     runs = {
         fitting
@@ -26,16 +27,15 @@ def unread_files(
         for fitting in product((run.model, None), (run.task, None), (run.started, None))
     } - {Unread()}
     for f in (f for f in files if not f.reading.draws):
-        reading, places = f.reading, set(_with_folders(f.path))
-        if f.format is None and not (companions.isdisjoint(places) and owned.isdisjoint(places)):
+        if f.format is None and not of_runs.isdisjoint(_with_folders(f.path)):
             continue
-        lost = reading.unread
+        lost = f.reading.unread
         if lost is None or (not lost and _suspect(f, used, read)):
             lost = (Unread(),)
         for one in lost:
             if one not in runs:
                 model, task = (name and safe_name(name) for name in (one.model, one.task))
-                yield UnreadFile(f.path, reading.empty_because, model, task)
+                yield UnreadFile(f.path, f.reading.empty_because, model, task)
 
 
 def _suspect(f: FileReading, used: Sequence[FileReading], read: Read) -> bool:

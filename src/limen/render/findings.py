@@ -50,8 +50,7 @@ def findings_of(boards: Sequence[Board], account: Account) -> list[Finding]:
     for board in tasks:
         where = f"{name(board.title)}: " * (len(tasks) > 1)
         own = [one for model in board.models for one in _of_model(model, board.measure)]
-        own += _shifts(board)
-        own += (*_twins(board), *_contradictions(board), *_missing(board))
+        own += (*_shifts(board), *_twins(board), *_contradictions(board), *_missing(board))
         found += (Finding(label, where + text) for label, text in own)
     found += _tasks_lacking(tasks)
     if doubtful := _drift_within_chance([one for board in tasks for one in board.models]):

@@ -13,7 +13,7 @@ import numpy as np
 from limen.stats.arrays import Floats, Ints
 from limen.stats.distributions import normal_tail, t_two_sided
 from limen.stats.order import ratio
-from limen.stats.scores import unit_totals
+from limen.stats.scores import residuals_of, unit_totals
 
 _LAST_RUN, _LONGER_STEP, _LINE = 0.6, 0.25, 0.15
 """Each shape's part of the false-alarm rate."""
@@ -37,8 +37,7 @@ def latest_shift(values: Floats, clusters: Ints | None, span: float, level: floa
     if np.count_nonzero(sizes) < 3:
         return None
     means = ratio(values.sum(1, where=scored), counts, 0)
-    residuals = np.where(scored, values - means[:, None], 0)
-    residuals[np.abs(residuals) < 1e-13 * np.abs(means[:, None])] = 0  # rounding, not noise
+    residuals = residuals_of(values, scored, means)
     by_unit = (unit_totals(residuals, clusters) ** 2).sum(1)
     if not by_unit.any():
         return None
@@ -64,7 +63,7 @@ def latest_shift(values: Floats, clusters: Ints | None, span: float, level: floa
         half = level * share / 2
         return p_runs <= half or (p_runs <= _UNUSUAL * share and p_widest <= half)
 
-    found = [Shift(shape[1], float(t[shape[0]])) for shape in shapes if stands_out(*shape)]
+    found = [Shift(n, float(t[row])) for row, n, share in shapes if stands_out(row, n, share)]
     return max(found, key=lambda shift: shift.t, default=None)
 
 

@@ -51,8 +51,7 @@ def summarise(values: Floats, clusters: Ints | None) -> Scores:
     repeats = np.maximum(counts - 1, 0)
     if not repeats.any():
         return Scores(means, counts, None, None)
-    residuals = np.where(scored, values - means[:, None], 0)
-    residuals[np.abs(residuals) < 1e-13 * np.abs(means[:, None])] = 0  # rounding, not noise
+    residuals = residuals_of(values, scored, means)
     scaled = residuals * np.sqrt(ratio(1, counts * repeats, 0))[:, None]
     by_item = (unit_totals(scaled, clusters) ** 2).sum(1)
     if clusters is not None:
@@ -60,6 +59,13 @@ def summarise(values: Floats, clusters: Ints | None) -> Scores:
     # An item drawn once is taken to be as noisy as the others' single draws.
     by_item[repeats == 0] = np.mean((by_item * counts)[repeats > 0])
     return Scores(means, counts, by_item, _run_noise(residuals, scored, counts, clusters))
+
+
+def residuals_of(values: Floats, scored: Ints, means: Floats) -> Floats:
+    """Each scored value less its item's mean, and 0 for the rest."""
+    residuals = np.where(scored, values - means[:, None], 0)
+    residuals[np.abs(residuals) < 1e-13 * np.abs(means[:, None])] = 0  # rounding, not noise
+    return residuals
 
 
 def unit_totals(by_item: Floats | Ints, clusters: Ints | None) -> Floats | Ints:

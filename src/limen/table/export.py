@@ -29,9 +29,9 @@ def table_kind(path: Path) -> str:
 
 def write_table(draws: Draws, path: Path) -> None:
     rows = draws.frame.drop("instant", strict=False).cast({pl.selectors.enum(): pl.String})
-    if lower := [task for task, one in draws.grading.measures.items() if not one.higher_is_better]:
+    if lower := draws.grading.lower_is_better:
         rows = rows.with_columns(pl.when(pl.col("task").is_in(lower)).then(False).alias(DIRECTION))
-    write_file(path, EXPORT, table_bytes(rows, path), (used.path for used in draws.account.used))
+    write_file(path, EXPORT, table_bytes(rows, path), draws.account.used_paths)
 
 
 def table_bytes(rows: pl.DataFrame, path: Path) -> bytes:

@@ -11,11 +11,11 @@ from limen.core.errors import LimenError
 from limen.document.base import Interval
 from limen.document.measure import PASS_RATE, SCORE, Measure, bounds_around
 from limen.document.metric_names import higher_by_name, unit_by_name
+from limen.document.phrases import direction
 from limen.table.runs import few
 from limen.table.verdicts import PassRule
 
 _FLAGS = {True: "--higher-is-better", False: "--lower-is-better"}
-_WAYS = {True: "higher", False: "lower"}
 
 
 class Metric(NamedTuple):
@@ -128,6 +128,6 @@ def _refuse_reversed(rule: PassRule, measure: Measure) -> None:
     higher = measure.higher_is_better
     wrong_way = rule.comparison.startswith("<" if higher else ">")
     if wrong_way and (measure.basis == "declared" or not higher):
-        cause = f"--pass-if '{rule}' passes the worse scores: {_WAYS[higher]} is better for "
+        cause = f"--pass-if '{rule}' passes the worse scores: {direction(measure)} for "
         remedy = f"Reverse the rule, or say {_FLAGS[not higher]}."
         raise LimenError(cause + measure.name, remedy)
