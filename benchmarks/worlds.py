@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from limen.analysis.claims import claims
-from limen.analysis.drift import ALPHA
 from limen.analysis.samples import Samples
+from limen.document.drift import drift_level
 from limen.document.measure import PASS_RATE
 from limen.stats.drift import run_effect_p, score_trend_p
 
@@ -113,5 +113,5 @@ def dated_runs(rng, n, rates, item=1.5):
     return (rng.random((n, len(rates))) < special.expit(ease + shifts)).astype(float)
 
 
-def drift_fails(table):
-    return min(run_effect_p(table), score_trend_p(table)) <= ALPHA
+def drift_fails(table, cases=1):
+    return min(run_effect_p(table), score_trend_p(table)) <= drift_level(cases)

@@ -8,6 +8,8 @@ from limen.core.version import VERSION
 
 if TYPE_CHECKING:
     from limen.api.comparing import compare as compare
+    from limen.api.diffing import Diff as Diff
+    from limen.api.diffing import diff as diff
     from limen.api.gating import assert_gate as assert_gate
     from limen.api.gating import evaluate_gate as evaluate_gate
     from limen.api.loading import load as load
@@ -24,6 +26,7 @@ __version__ = VERSION
 # Each name is imported on first use, so that the gate starts without NumPy.
 _HOMES = {
     "api.comparing": ("compare",),
+    "api.diffing": ("Diff", "diff"),
     "api.gating": ("assert_gate", "evaluate_gate"),
     "api.loading": ("load",),
     "api.planning": ("plan",),

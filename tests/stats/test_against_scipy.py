@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from limen.core.holm import holm
 from limen.stats import distributions, multiplicity, order
 from limen.stats.fisher import q_values
 from limen.stats.intervals import mean_of
@@ -43,8 +44,8 @@ def test_rank_correlations(points):
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
 def test_corrections(p):
-    holm = [min(1, max(q * sum(r >= q for r in p) for q in p if q <= own)) for own in p]
-    np.testing.assert_allclose(multiplicity.holm(p), holm)
+    slow = [min(1, max(q * sum(r >= q for r in p) for q in p if q <= own)) for own in p]
+    np.testing.assert_allclose(holm(p), slow)
     np.testing.assert_allclose(
         multiplicity.benjamini_hochberg(np.array(p)), stats.false_discovery_control(p)
     )

@@ -1,114 +1,128 @@
-"""The verdict on each pair's gap."""
+"""The verdict on each pair's gap, among the pairs of its task."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from limen.analysis.fixed import fixed_gaps
+from limen.analysis.related import chosen
 from limen.analysis.samples import Samples
 from limen.document.base import Counted, Interval
-from limen.document.claim import ALPHA, Claim, GapNoise, Missing, Verdict
-from limen.stats.arrays import Ints, batches, defined, ratio, sign
-from limen.stats.multiplicity import holm
+from limen.document.claim import Claim, GapNoise, Missing
+from limen.document.verdicts import Adjusted, adjusted
+from limen.stats.arrays import Ints, batches, defined, ratio
 from limen.stats.paired_test import PairedTest, paired_test
 
 
-class _Evidence(NamedTuple):
-    """One pair's gap under each way of treating what is missing, and then on fixed items."""
-
-    dropped: PairedTest
-    failed: PairedTest
-    least: PairedTest
-    greatest: PairedTest
-    fixed: PairedTest
-    runs: list[float]
-    lacking: list[Counted]
-    """A's and B's items, then their draws. Empty when nothing is missing."""
-    n_not_run: int
+def all_pairs(samples: Samples) -> Ints:
+    """[side, pair], in order."""
+    return np.array(np.triu_indices(len(samples.values), 1))
 
 
 def claims(samples: Samples) -> list[Claim]:
     """One for each pair of models, in order. Holm's correction covers them all."""
-    models, items, _ = samples.values.shape
-    pairs = np.array(np.triu_indices(models, 1))
-    parts = batches(pairs.shape[1], items)
-    evidence = [one for batch in parts for one in _evidence(samples, pairs[:, batch])]
-    p_values = np.reshape([[test.p_value for test in one[:5]] for one in evidence], (-1, 5))
-    adjusted = np.transpose([holm(family) for family in p_values.T]).tolist()
-    clustered = samples.clusters is not None
-    return [_claim(*own, len(evidence), clustered) for own in zip(evidence, adjusted, strict=True)]
+    pairs = all_pairs(samples)
+    parts = batches(pairs.shape[1], samples.values.shape[1])
+    found = [one for batch in parts for one in _uncorrected(samples, pairs[:, batch])]
+    return [_corrected(*both, len(found)) for both in zip(found, adjusted(found), strict=True)]
 
 
-def _evidence(samples: Samples, pairs: Ints) -> Iterator[_Evidence]:
-    """For pairs[side, pair]. Below, the last axis is the item."""
+def _corrected(claim: Claim, p: Adjusted, n_pairs: int) -> Claim:
+    return replace(
+        claim,
+        verdict=p.verdict,
+        p_adjusted=p.dropped,
+        p_these_items=None if claim.p_repeats is None else p.repeats,
+        n_pairs=n_pairs,
+        missing=claim.missing and replace(claim.missing, p_adjusted_if_failed=p.failed),
+    )
+
+
+def _uncorrected(samples: Samples, pairs: Ints) -> Iterator[Claim]:
+    """Each pair takes up clusters by its own differences, so no third model has a say."""
+    first, second = samples.scores.means[pairs]
+    ways = chosen(first - second, samples.related).tolist()
+    by_way = {
+        way: _tested(
+            samples.by_grouping[way] if way >= 0 else samples, pairs[:, np.equal(ways, way)]
+        )
+        for way in set(ways)
+    }
+    for way, fixed in zip(ways, fixed_gaps(samples, pairs), strict=True):
+        shared = samples.related[way].shared if way >= 0 else None
+        yield replace(next(by_way[way]), related_by=shared, fixed=fixed)
+
+
+def _tested(samples: Samples, pairs: Ints) -> Iterator[Claim]:
     test = partial(
-        paired_test, clusters=samples.clusters, span=samples.measure.span, weights=samples.weights
+        paired_test, clusters=samples.clusters, span=samples.span(pairs), weights=samples.weights
     )
     a, b = map(samples.scores.take, pairs)
-    dropped, fixed = test(a, b), test(a, b, method="fixed-items")
-    counts, errored = samples.scores.counts[pairs], samples.n_errored[pairs]
+    dropped, on_repeats = test(a, b), test(a, b, method="fixed-items")
+    counts = samples.scores.counts[pairs]
     runs = ratio(dropped.n_items, ratio(1, counts).sum(2, where=counts.all(0)), 0).T.tolist()
-    logged = counts + errored
-    scope = np.asarray(logged.all(0) if samples.shared_items else logged.any(0))
-    lacks = np.vstack([part.sum(2, where=scope) for part in (counts == 0, errored)]).T
-    out_of = np.vstack([scope.sum(1), scope.sum(1), logged.sum(2, where=scope)]).T
-    not_run = (logged == 0).any(0).sum(1, where=scope).tolist()
-    filled: Iterator[tuple[PairedTest, ...]] = iter(())
-    if (lacking := lacks.sum(1) > 0).any():
-        failed, least, greatest = samples.failed, samples.least, samples.greatest
-        first, second = pairs[:, lacking]
-        ways = (failed, failed), (least, greatest), (greatest, least)
-        tests = (test(x.take(first), y.take(second), where=scope[lacking]).each() for x, y in ways)
-        filled = zip(*tests, strict=True)
-    for at, (own, on_fixed) in enumerate(zip(dropped.each(), fixed.each(), strict=True)):
-        if_failed, lowest, highest = next(filled) if lacking[at] else (own, own, own)
-        counted = list(map(Counted.of, lacks[at], out_of[at])) if lacking[at] else []
-        yield _Evidence(own, if_failed, lowest, highest, on_fixed, runs[at], counted, not_run[at])
+    lacking = samples.lacking(pairs)
+    missing = _missing(samples, pairs[:, lacking])
+    for own, repeats, sizes, lacks in zip(
+        dropped.each(), on_repeats.each(), runs, lacking, strict=True
+    ):
+        claim = _claim(own, repeats, sizes, clustered=samples.clusters is not None)
+        yield replace(claim, missing=next(missing)) if lacks else claim
 
 
-def _verdict(found: _Evidence, p_adjusted: Sequence[float]) -> Verdict:
-    *resolved, repeats = (p <= ALPHA for p in p_adjusted)
-    if not found.dropped.n_items:
-        return "INCOMPLETE"
-    sign_holds = len({sign(test.difference) for test in found[:4]}) == 1
-    if resolved[0] and resolved[1] and sign_holds:
-        return "RESOLVED"
-    if any(resolved) or (repeats and not sign_holds):
-        return "INCOMPLETE"
-    return "THESE-ITEMS-ONLY" if repeats else "UNRESOLVED"
-
-
-def _claim(found: _Evidence, p_adjusted: Sequence[float], n_pairs: int, clustered: bool) -> Claim:
-    test, se_draws = found.dropped, defined(found.fixed.se_items)
+def _claim(test: PairedTest, repeats: PairedTest, runs: list[float], clustered: bool) -> Claim:
+    se_draws = defined(repeats.se_items)
     noise = GapNoise(test.se_items, se_draws, test.se_runs, test.runs_vary, test.df)
     return Claim(
-        verdict=_verdict(found, p_adjusted),
+        verdict="UNRESOLVED",  # these four wait for the other pairs
+        p_adjusted=1.0,
+        p_these_items=None,
+        n_pairs=1,
         delta=defined(test.difference),
         ci95=interval(test.ci_low, test.ci_high),
         p_value=test.p_value,
-        p_adjusted=p_adjusted[0],
         p_items=test.p_without_runs,
-        p_these_items=None if se_draws is None else p_adjusted[4],
+        p_repeats=None if se_draws is None else repeats.p_value,
         method="sign-flip" if test.exact else "t",
         n_items=test.n_items,
         n_clusters=test.n_units if clustered else None,
-        runs_a=found.runs[0],
-        runs_b=found.runs[1],
-        n_pairs=n_pairs,
+        runs_a=runs[0],
+        runs_b=runs[1],
         noise=noise if test.n_units > 1 else None,
-        missing=_missing(found, p_adjusted[1]) if found.lacking else None,
     )
 
 
-def _missing(found: _Evidence, p_failed: float) -> Missing:
-    items_a, items_b, errored_a, errored_b = found.lacking
-    gap, ends = found.failed.difference, interval(found.failed.ci_low, found.failed.ci_high)
-    worst_case = Interval(found.least.difference, found.greatest.difference)
-    return Missing(
-        items_a, items_b, errored_a, errored_b, gap, ends, p_failed, worst_case, found.n_not_run
+def _missing(samples: Samples, pairs: Ints) -> Iterator[Missing]:
+    """What each pair lacks, and its gap with that failed and at both extremes."""
+    scope, logged, ends = samples.scope(pairs), samples.logged[pairs], samples.extremes(pairs)
+    parts = samples.scores.counts[pairs] == 0, samples.n_errored[pairs]
+    lacks = np.vstack([part.sum(2, where=scope) for part in parts]).T
+    out_of = np.vstack([scope.sum(1), scope.sum(1), logged.sum(2, where=scope)]).T
+    not_run = (logged == 0).any(0).sum(1, where=scope).tolist()
+    worst = ends[:2] if samples.measure.higher_is_better else ends[2:]
+    span, weights = samples.span(pairs), samples.weights
+    tests = (
+        paired_test(a, b, samples.clusters, span=span, where=scope, weights=weights).each()
+        for a, b in (worst, (ends.low_a, ends.high_b), (ends.high_a, ends.low_b))
     )
+    for at, (failed, least, greatest) in enumerate(zip(*tests, strict=True)):
+        items_a, items_b, errored_a, errored_b = map(Counted.of, lacks[at], out_of[at])
+        yield Missing(
+            items_a,
+            items_b,
+            errored_a,
+            errored_b,
+            delta_if_failed=failed.difference,
+            ci95_if_failed=interval(failed.ci_low, failed.ci_high),
+            p_adjusted_if_failed=1.0,
+            worst_case=Interval(least.difference, greatest.difference),
+            n_not_run=not_run[at],
+            p_if_failed=failed.p_value,
+            p_at_extremes=min(least.p_value, greatest.p_value),
+        )
 
 
 def interval(lo: float, hi: float) -> Interval | None:

@@ -11,7 +11,7 @@ from limen.analysis.findings import findings_of
 from limen.document.account import Account
 from limen.document.claim import Claim, RankRange, Standing
 from limen.document.pairs import Pair, pairs_of
-from limen.document.report import GroupPair, ModelRuling, PairRuling, ReportDocument
+from limen.document.report import GroupPair, GroupRuling, ModelRuling, PairRuling, ReportDocument
 
 _Stored = TypeVar("_Stored", PairRuling, GroupPair)
 
@@ -22,7 +22,7 @@ def decided(report: ReportDocument, account: Account) -> ReportDocument:
     report = replace(report, findings=findings, diagnostics=diagnostics)
     rulings, pairs = report.rulings, pairs_of(report)
     misread = {one.task for one in findings if one.code == "MISREAD"}
-    misread |= {group.group for group in rulings.group if not misread.isdisjoint(group.tasks)}
+    misread |= {group.group for group in rulings.pooled if not misread.isdisjoint(group.tasks)}
     changes = {(p.task, p.model_a, p.model_b): p.changes for p in pairs if p.changes}
     wins, losses = _wins_and_losses([pair for pair in pairs if pair.task not in misread])
     ranges = {(one.scope_key.task, one.scope_key.model): _run_range(one) for one in rulings.mt}
@@ -47,20 +47,17 @@ def decided(report: ReportDocument, account: Account) -> ReportDocument:
             for row in rows
         )
 
+    def pooled(group: GroupRuling) -> GroupRuling:
+        pairs = tuple(marked(group.group, pair) for pair in group.pairs)
+        return replace(group, leaderboard=ranked(group.group, group.leaderboard), pairs=pairs)
+
     tasks = (replace(t, leaderboard=ranked(t.scope_key.task, t.leaderboard)) for t in rulings.task)
-    groups = (
-        replace(
-            group,
-            leaderboard=ranked(group.group, group.leaderboard),
-            pairs=tuple(marked(group.group, pair) for pair in group.pairs),
-        )
-        for group in rulings.group
-    )
     rulings = replace(
         rulings,
         pair=tuple(marked(pair.scope_key.task, pair) for pair in rulings.pair),
         task=tuple(tasks),
-        group=tuple(groups),
+        group=tuple(map(pooled, rulings.group)),
+        suite=tuple(map(pooled, rulings.suite)),
         solo=tuple(replace(s, standing=ranked(s.task, [s.standing])[0]) for s in rulings.solo),
     )
     return replace(report, rulings=rulings)

@@ -5,16 +5,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from limen.analysis import unavailable
+from limen.analysis.settings import Settings
 from limen.document import drift as doc
-from limen.document.options import ReportOptions
 from limen.stats.arrays import Flags, Floats, Ints, is_constant, unit_totals
 from limen.stats.drift import run_effect_p, score_trend_p, share_of_orders_beyond
 from limen.stats.order import spearman
 from limen.table.blocks import Block
 from limen.table.matrix import UNDATED, TaskMatrix
 
-ALPHA = 0.003
-"""For each of the two tests, so that together they stay under 1%."""
 _MAJORITY, _STEEP = 0.5, 0.8
 """limen-eval's thresholds for its two descriptive checks."""
 _UNORDERED = "some draws have no timestamp, and draw order was not declared to be time order"
@@ -46,9 +44,9 @@ def drift(
     model: int,
     block: Block | None,
     clusters: Ints | None,
-    options: ReportOptions,
+    settings: Settings,
 ) -> doc.Drift:
-    counts = matrix.counts[model]
+    counts, options = matrix.counts[model], settings.options
     repeated = counts >= (options.min_k if counts.max() >= options.min_k else 1)
     version = _version_constancy(matrix, model, repeated)
     clock = _clock(matrix, model, repeated, options.assume_index_is_collection_order)
@@ -69,8 +67,8 @@ def drift(
         version,
         doc.LeaveOneOut(reason=unfit) if unfit else _leave_one_out(ordered),
         doc.FlipTrend(reason=unfit) if unfit else _flip_trend(ordered),
-        _run_effect(units),
-        _score_trend(units, ordered),
+        _run_effect(units, settings.drift_level),
+        _score_trend(units, ordered, settings.drift_level),
     )
     return doc.Drift(
         _worst(parts),
@@ -158,13 +156,13 @@ def _flip_trend(ordered: _Ordered) -> doc.FlipTrend:
     )
 
 
-def _run_effect(units: Floats) -> doc.DriftTest:
+def _run_effect(units: Floats, level: float) -> doc.DriftTest:
     p = run_effect_p(units)
-    return doc.DriftTest("FAIL" if p <= ALPHA else "PASS", None, p, ALPHA)
+    return doc.DriftTest("FAIL" if p <= level else "PASS", None, p, level)
 
 
-def _score_trend(units: Floats, ordered: _Ordered) -> doc.DriftTest:
+def _score_trend(units: Floats, ordered: _Ordered, level: float) -> doc.DriftTest:
     if ordered.clock.basis is None:
         return doc.DriftTest(reason=_UNORDERED)
     p = score_trend_p(units)
-    return doc.DriftTest(*ordered.judged(p > ALPHA, "FAIL"), p, ALPHA)
+    return doc.DriftTest(*ordered.judged(p > level, "FAIL"), p, level)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from limen.analysis.claims import claims
 from limen.analysis.samples import Samples
-from limen.document.claim import Claim
+from limen.document.claim import ALPHA, Claim
 from limen.document.failures import Cause, FailureKind, Failures
 from limen.stats.arrays import Ints
 from limen.table.matrix import TaskMatrix
@@ -20,7 +20,7 @@ _LISTED = 100
 
 
 def with_failures(
-    found: list[Claim], matrix: TaskMatrix, samples: Samples
+    found: list[Claim], matrix: TaskMatrix, samples: Samples, n_boards: int
 ) -> tuple[list[Claim], list[Failures]]:
     kinds, measure = _kinds(matrix), matrix.measure
     wrong = ((matrix.values == measure.worst) & (kinds < 0)).sum((1, 2)).tolist()
@@ -34,7 +34,7 @@ def with_failures(
     values, none = np.where(aside, np.nan, samples.values), np.zeros_like(aside)
     rest = claims(replace(samples, values=values, errored=none, shared_items=True))
     counts = combinations(_counts(np.where(aside, kinds, -1)), 2)
-    causes = (_cause(*own) for own in zip(found, rest, counts, strict=True))
+    causes = (_cause(*own, n_boards) for own in zip(found, rest, counts, strict=True))
     return [
         replace(claim, cause=cause) for claim, cause in zip(found, causes, strict=True)
     ], failures
@@ -63,14 +63,15 @@ def _counts(kinds: Ints) -> Ints:
     return np.stack([(kinds == code).sum((1, 2)) for code in range(len(_KINDS))], axis=1)
 
 
-def _cause(claim: Claim, rest: Claim, counts: tuple[Ints, Ints]) -> Cause | None:
+def _cause(claim: Claim, rest: Claim, counts: tuple[Ints, Ints], n_boards: int) -> Cause | None:
     """Setting draws aside also costs power. So they must make up half of the gap, too."""
     a, b = counts
     if claim.verdict == "INCOMPLETE" or claim.delta is None or not (a + b).any():
         return None
     gap, other = claim.delta, rest.delta or 0
-    before, after = (np.sign(one.delta or 0) * (one.verdict == "RESOLVED") for one in (claim, rest))
+    resolved = rest.verdict == "RESOLVED" and rest.p_adjusted * n_boards <= ALPHA
+    before, after = np.sign(gap) * (claim.verdict == "RESOLVED"), np.sign(other) * resolved
     if before == after or abs(gap - other) < max(abs(gap), abs(other)) / 2:
         return None
     kinds = tuple(_KINDS[at] for at in np.argsort(-(a + b), kind="stable") if a[at] + b[at])
-    return Cause(kinds, int(a.sum()), int(b.sum()), rest.delta, rest.verdict == "RESOLVED")
+    return Cause(kinds, int(a.sum()), int(b.sum()), rest.delta, resolved)

@@ -39,7 +39,10 @@ def _changes(report: ReportDocument) -> Iterator[Finding]:
 
 
 def _drift(report: ReportDocument) -> list[Finding]:
-    """Alarms are only MAYBE_DRIFT if they are as few and as weak as false alarms would be."""
+    """Alarms are only MAYBE_DRIFT if they are as few and as weak as false alarms would be.
+
+    That happens only in a stored report whose tests did not allow for their number.
+    """
     cases = report.rulings.mt
     alarms = [alarm for one in cases if (alarm := _drift_alarm(one))]
     expected = drift_by_chance(report)
@@ -62,7 +65,7 @@ def _drift_alarm(model: ModelRuling) -> Finding | None:
 
 
 def drift_by_chance(report: ReportDocument) -> float:
-    """Each model is tested alone on each task, so a large suite expects some false alarms."""
+    """The false alarms that the tests' levels allow."""
     tests = (one.drift.subchecks for one in report.rulings.mt)
     return sum((one.run_effect.alpha or 0.0) + (one.score_trend.alpha or 0.0) for one in tests)
 
@@ -94,6 +97,14 @@ def _same_outputs(report: ReportDocument) -> Iterator[Finding]:
             yield Finding("SAME_OUTPUTS", task, two.model_a, (two.model_b,), share=share)
 
 
+def _related_items(report: ReportDocument) -> Iterator[Finding]:
+    claims = [(pair.scope_key.task, pair.claim) for pair in report.rulings.pair]
+    claims += [(one.group, pair.claim) for one in report.rulings.pooled for pair in one.pairs]
+    found = Counter((task, one.related_by) for task, one in claims if one and one.related_by)
+    for (task, shared), count in found.items():
+        yield Finding("RELATED_ITEMS", task, count=count, detail=shared)
+
+
 def _grader_defects(report: ReportDocument) -> list[Finding]:
     found = [
         Finding("GRADER_DEFECT", key.task, key.model, count=items.count, share=flips.rate)
@@ -121,4 +132,4 @@ def _of_figure(one: HarnessFigure) -> Finding:
     )
 
 
-_FINDERS = (_changes, _drift, _of_standings, _same_outputs, _grader_defects)
+_FINDERS = (_changes, _drift, _of_standings, _same_outputs, _related_items, _grader_defects)

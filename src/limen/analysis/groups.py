@@ -1,67 +1,67 @@
-"""A group's tasks, taken as one."""
+"""A group's or a suite's tasks, taken as one."""
 
 from itertools import combinations
 
 import polars as pl
 
 from limen.analysis.leaderboard import claims_and_standings
-from limen.analysis.samples import ITEM_WEIGHT, samples_of
-from limen.analysis.settings import Settings
-from limen.core.errors import LimenError
-from limen.document.measure import Measure
-from limen.document.options import ReportOptions
+from limen.analysis.pools import Pool
+from limen.analysis.samples import clustered_samples
+from limen.analysis.settings import Settings, matrix_of
+from limen.document.options import SuiteOptions
 from limen.document.report import GroupPair, GroupRuling
-from limen.table.draws import LABEL_PREFIX, canonical_frame
+from limen.document.usage import RESOURCES
+from limen.table.draws import KEY, LABEL_PREFIX, sorted_enum
+from limen.table.matrix import ITEM_WEIGHT, MEMBER, TaskMatrix
+from limen.table.run_matching import with_matched_runs
+
+_KEPT = (*KEY, "verdict", "score", "cluster", "passage", "instant", "run_id", "failure_kind")
 
 
-def _as_one_task(
-    frame: pl.DataFrame, weights: dict[str, float], options: ReportOptions
-) -> pl.DataFrame:
+def rows_of(pool: Pool, frame: pl.DataFrame, label: str | None = None) -> pl.DataFrame:
+    """Only the columns that a pool needs, with those of the label that gives its clusters."""
+    wanted = (*_KEPT, *RESOURCES, LABEL_PREFIX + (label or ""))
+    rows = frame.select(name for name in wanted if name in frame)
+    return rows.filter(pl.col("task").is_in(pool.tasks))
+
+
+def pooled_matrix(pool: Pool, rows: pl.DataFrame, options: SuiteOptions) -> TaskMatrix:
     """Items of different tasks stay apart. A cluster that spans tasks stays one."""
-    task = pl.col("task").to_physical().cast(pl.String)
-    kept = ["model", "task", "draw_id", "verdict", "score", "cluster", "instant", "failure_kind"]
-    kept.append(LABEL_PREFIX + (options.cluster_by or ""))
-    rows = frame.select(
-        *(name for name in kept if name in frame.columns),
-        item_id=task + "/" + pl.col("item_id").cast(pl.String),
-    )
-    if "score" in rows.columns:
-        graded = pl.col("verdict").count().over("task") == 0
-        if rows.select((graded & pl.col("score").is_not_null()).any()).item():
-            score = pl.when(graded).then("score").otherwise("verdict")
-            rows = rows.with_columns(score=score, verdict=None)
-    whole = canonical_frame(rows.with_columns(task=pl.lit("")))
-    if not weights:
-        return whole
-    each = pl.col("task").cast(pl.String).replace_strict(weights) / pl.col(
-        "item_id"
-    ).n_unique().over("task")
-    items = rows.select(
-        pl.col("item_id").cast(whole["item_id"].dtype), each.alias(ITEM_WEIGHT)
-    ).unique()
-    return whole.join(items, on="item_id", maintain_order="left")
+    rows = with_matched_runs(rows)
+    value = pl.col("verdict")
+    if pool.measure.graded:
+        value = pl.when(value.count().over("task") == 0).then("score").otherwise(value)
+    if pool.reversed_tasks:
+        value = pl.when(pl.col("task").is_in(pool.reversed_tasks)).then(1 - value).otherwise(value)
+    rows = rows.with_columns(value.alias("score" if pool.measure.graded else "verdict"))
+    named = rows.join(_items(pool, rows), on=["task", "item_id"], maintain_order="left")
+    whole = named.with_columns(pl.col("task").alias(MEMBER), item_id="pooled_id")
+    return matrix_of(pool.name, whole, pool.measure, options)
 
 
-def _weights(rows: pl.DataFrame) -> dict[str, float]:
-    """Each task's share of the group's score, if the input gives one for them all."""
-    if "task_weight" not in rows or rows["task_weight"].null_count() == rows.height:
-        return {}
-    weights = dict(rows.select("task", "task_weight").unique().sort("task").rows())
-    if lacking := [task for task, weight in weights.items() if not (weight or 0) > 0]:
-        cause = f"{lacking[0]} has no task_weight above 0, and others in its group have one"
-        raise LimenError(cause, "Give each of them one, or rename the column.")
-    return {task: weight / sum(weights.values()) for task, weight in weights.items()}
+def _items(pool: Pool, rows: pl.DataFrame) -> pl.DataFrame:
+    items = rows.select("task", "item_id").unique()
+    # The tasks' numbers are of one width, so that the rows stay in the order of their items.
+    number = pl.col("task").to_physical().cast(pl.String).str.zfill(9)
+    ids = items.select(pooled_id=pl.format("{}/{}", number, "item_id")).to_series()
+    items = items.with_columns(sorted_enum(ids))
+    if not pool.weights:
+        return items
+    share = pl.col("task").cast(pl.String).replace_strict(pool.weights)
+    return items.with_columns((share / pl.len().over("task")).alias(ITEM_WEIGHT))
 
 
-def group_ruling(
-    group: str, rows: pl.DataFrame, measure: Measure, settings: Settings
-) -> GroupRuling:
-    weights = _weights(rows)
-    matrix = settings.matrix(group, _as_one_task(rows, weights, settings.options), measure)
-    samples = samples_of(matrix, settings.options)
-    claims, standings = claims_and_standings(matrix, samples, settings.shift_level)
+def group_ruling(pool: Pool, rows: pl.DataFrame, settings: Settings) -> GroupRuling:
+    matrix = pooled_matrix(pool, rows, settings.options)
+    samples = clustered_samples(matrix, settings.options)
+    claims, standings = claims_and_standings(matrix, samples, settings)
     both = zip(combinations(matrix.models, 2), claims, strict=True)
-    pairs = tuple(GroupPair(*names, claim) for names, claim in both)
     return GroupRuling(
-        group, tuple(rows["task"].unique().sort()), standings, pairs, weights=weights or None
+        pool.name,
+        pool.tasks,
+        standings,
+        tuple(GroupPair(*names, claim) for names, claim in both),
+        weights=pool.weights,
+        is_suite=pool.is_suite,
+        reversed_tasks=pool.reversed_tasks,
     )

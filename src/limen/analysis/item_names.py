@@ -7,7 +7,7 @@ import polars as pl
 
 from limen.document.report import Rulings
 
-_LONGEST = 120
+LONGEST = 120
 """A longer name is a prompt, and a report holds none."""
 
 
@@ -15,7 +15,7 @@ def item_names(frame: pl.DataFrame, rulings: Rulings) -> dict[str, dict[str, str
     if "item_name" not in frame:
         return {}
     listed, found = set(_listed(rulings)), defaultdict[str, dict[str, str]](dict)
-    names = frame.group_by("task", "item_id").agg(pl.col("item_name").min().str.head(_LONGEST))
+    names = frame.group_by("task", "item_id").agg(pl.col("item_name").min().str.head(LONGEST))
     for task, item, name in names.drop_nulls().iter_rows():
         if (task, item) in listed and name != item:
             found[task][item] = name
@@ -34,3 +34,5 @@ def _listed(rulings: Rulings) -> Iterator[tuple[str, str]]:
         )
     for model in rulings.mt:
         yield from ((model.scope_key.task, item) for item in model.grader_defect.ids or ())
+        weak = (item for count in model.pass_counts or () for item in count.ids)
+        yield from ((model.scope_key.task, item) for item in weak)

@@ -45,10 +45,17 @@ def with_latest(
     """Each claim of a model that shifted, with the same claim on that model's latest runs."""
     if not any(latest):
         return found
+    again = claims(on_latest_runs(matrix, samples, latest))
+    rows = zip(found, again, combinations(latest, 2), strict=True)
+    return [replace(claim, latest=now) if any(two) else claim for claim, now, two in rows]
+
+
+def on_latest_runs(
+    matrix: TaskMatrix, samples: Samples, latest: Sequence[LatestRuns | None]
+) -> Samples:
+    """With each model that shifted cut down to its latest runs."""
     kept = np.ones_like(samples.errored[:, :1])
     for own, ids, runs in zip(kept, matrix.run_ids, latest, strict=True):
         own[0, : len(ids)] = [not runs or run in runs.draw_ids for run in ids]
     values, errored = np.where(kept, samples.values, np.nan), samples.errored & kept
-    again = claims(replace(samples, values=values, errored=errored))
-    rows = zip(found, again, combinations(latest, 2), strict=True)
-    return [replace(claim, latest=now) if any(two) else claim for claim, now, two in rows]
+    return replace(samples, values=values, errored=errored)

@@ -6,14 +6,16 @@ from msgspec.structs import replace
 
 from limen.analysis import unavailable
 from limen.analysis.drift import drift
+from limen.analysis.pass_counts import pass_counts
 from limen.analysis.rerun.flakiness import cells_of, flakiness, instability, reliability
 from limen.analysis.rerun.grader import contradictions, grader_defect
 from limen.analysis.rerun.ranking import noise_floor
 from limen.analysis.rerun.variance import decompose
 from limen.analysis.runs import runs_of
+from limen.analysis.settings import Settings
 from limen.document.options import ReportOptions
 from limen.document.report import ModelKey, ModelRuling
-from limen.document.rerun.flakiness import Flakiness, GraderDefect, Instability, Reliability
+from limen.document.rerun.flakiness import Flakiness, Instability, Reliability
 from limen.document.rerun.ranking import NoiseFloor
 from limen.document.rerun.variance import ModelVariance
 from limen.document.run_identity import RunIdentity
@@ -27,10 +29,10 @@ def model_rulings(
     shared: Block | None,
     clusters: Ints | None,
     identity: Mapping[str, RunIdentity],
-    options: ReportOptions,
-    seed: tuple[object, ...],
+    settings: Settings,
 ) -> tuple[tuple[ModelRuling, ...], list[ModelVariance]]:
     """The rulings, and the variance components of the models in the shared block."""
+    options, seed = settings.options, settings.seed(matrix.task)
     blocks = [own_block(matrix, model, options) for model in range(len(matrix.models))]
     variances, aligned = _variances(matrix, blocks, shared, options, seed)
     contradicted = contradictions(matrix)
@@ -43,15 +45,14 @@ def model_rulings(
                 scope_key=ModelKey(matrix.task, name),
                 flakiness=flakiness(cells) if cells else Flakiness.unavailable(why),
                 instability=instability(cells) if cells else Instability.unavailable(why),
-                grader_defect=grader_defect(matrix, model, cells, contradicted)
-                if cells
-                else GraderDefect.unavailable(why),
-                drift=drift(matrix, model, block, clusters, options),
+                grader_defect=grader_defect(matrix, model, options.min_k, contradicted),
+                drift=drift(matrix, model, block, clusters, settings),
                 noise_floor=_noise_floor(matrix, model, shared, options),
                 variance_components=variances[model],
                 reliability=_reliability(matrix, model, block),
                 runs=runs_of(matrix, model),
                 identity=identity[name],
+                pass_counts=pass_counts(matrix, model),
             )
         )
     return tuple(rulings), aligned
@@ -98,7 +99,11 @@ def _variances(
             done[model, block.n, block.k], draws_left_out=block.left_out(matrix.counts[model].sum())
         )
         if block and not matrix.measure.graded
-        else ModelVariance.unavailable(unavailable.no_own_block(matrix, model, options.min_k))
+        else ModelVariance.unavailable(
+            unavailable.GRADED
+            if matrix.measure.graded
+            else unavailable.no_own_block(matrix, model, options.min_k)
+        )
         for model, block in enumerate(blocks)
     ]
     return own, [done[model, shared.n, shared.k] for model in shared.models] if shared else []

@@ -51,7 +51,11 @@ class _Pilots:
         ]
         columns = np.array(figures, float).T[:, :, None]
         n, units, self.fewer, self.more, se_items, se_draws, se_runs, runs_vary, _ = columns
-        self.gap, self.power, self.alpha = gaps[:, None], power, ALPHA / claims[0].n_pairs
+        self.gap, self.power, self.alpha = (
+            gaps[:, None],
+            power,
+            ALPHA / (claims[0].n_tests or claims[0].n_pairs),
+        )
         self.items, self.runs = n.astype(np.int64), np.rint(self.fewer).astype(np.int64)
         self.reruns_known = ~np.isnan(se_draws) | (runs_vary > 0)
         k, of_draws = self._harmonic_runs(self.runs), np.nan_to_num(se_draws) ** 2

@@ -1,21 +1,34 @@
 """A task's scores as the claims need them: as they stand, and with what is missing filled in."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from limen.document.measure import Measure
-from limen.document.options import ReportOptions
+from limen.analysis.related import Grouping, groupings
+from limen.document.measure import Measure, bounds_around
+from limen.document.options import NO_CLUSTERS, ReportOptions, SuiteOptions
 from limen.stats.arrays import Flags, Floats, Ints
 from limen.stats.scores import ItemScores, item_scores
 from limen.table.draws import LABEL_PREFIX
-from limen.table.matrix import TaskMatrix
+from limen.table.matrix import ITEM_WEIGHT, TaskMatrix
 
-ITEM_WEIGHT = "item_weight"
+
+class Extremes(NamedTuple):
+    """Each side's scores, with what it lacks at the bottom of the pair's range, and at the top."""
+
+    low_a: ItemScores
+    low_b: ItemScores
+    high_a: ItemScores
+    high_b: ItemScores
 
 
 class Samples(Struct, frozen=True, eq=False, dict=True):
+    """Its methods take pairs[side, pair], as places among the models."""
+
     values: Floats
     """[model, item, run], with NaN for none."""
     errored: Flags
@@ -25,6 +38,8 @@ class Samples(Struct, frozen=True, eq=False, dict=True):
     shared_items: bool = False
     weights: Floats | None = None
     """Of each item, in a group whose tasks do not weigh by their size."""
+    related: Sequence[Grouping] = ()
+    """Clusters that a pair takes up if its differences agree within them."""
 
     @cached_property
     def scores(self) -> ItemScores:
@@ -35,32 +50,78 @@ class Samples(Struct, frozen=True, eq=False, dict=True):
         return np.asarray(self.errored.sum(2))
 
     @cached_property
-    def least(self) -> ItemScores:
-        return self._filled(self.measure.bounds.lo)
+    def logged(self) -> Ints:
+        """Draws by model and item, scored or not."""
+        return np.asarray(self.scores.counts + self.n_errored)
 
     @cached_property
-    def greatest(self) -> ItemScores:
-        return self._filled(self.measure.bounds.hi)
+    def by_grouping(self) -> list["Samples"]:
+        """Clustered in each of the ways in `related`."""
+        return [replace(self, clusters=one.clusters, related=()) for one in self.related]
 
-    @property
-    def failed(self) -> ItemScores:
-        return self.least if self.measure.higher_is_better else self.greatest
+    @cached_property
+    def unclustered(self) -> "Samples":
+        return self if self.clusters is None else replace(self, clusters=None)
 
-    def _filled(self, value: float) -> ItemScores:
-        scores = item_scores(np.where(self.errored, value, self.values), self.clusters)
-        return scores._replace(means=np.nan_to_num(scores.means, nan=value))
+    @cached_property
+    def _bounds(self) -> Floats:
+        """[model, end], each from its own scores, so that no model widens another pair's range."""
+        if not self.measure.graded:
+            return np.tile(astuple(self.measure.bounds), (len(self.values), 1))
+        seen = (own[~np.isnan(own)] for own in self.values)
+        return np.array([astuple(bounds_around(y.min(initial=0), y.max(initial=0))) for y in seen])
+
+    def bounds(self, pairs: Ints) -> tuple[Floats, Floats]:
+        return self._bounds[pairs, 0].min(0), self._bounds[pairs, 1].max(0)
+
+    def span(self, pairs: Ints) -> Floats:
+        lo, hi = self.bounds(pairs)
+        return hi - lo
+
+    def scope(self, pairs: Ints) -> Flags:
+        """[pair, item]: the items that it is judged on."""
+        logged = self.logged[pairs]
+        return np.asarray(logged.all(0) if self.shared_items else logged.any(0))
+
+    def lacking(self, pairs: Ints) -> Flags:
+        """Whether a pair has an errored draw, or an item that one side did not run."""
+        lacks = (self.scores.counts[pairs] == 0) | (self.n_errored[pairs] > 0)
+        return np.asarray((lacks.any(0) & self.scope(pairs)).any(1))
+
+    def extremes(self, pairs: Ints) -> Extremes:
+        return Extremes(*(self.filled(side, end) for end in self.bounds(pairs) for side in pairs))
+
+    def filled(self, models: Ints, values: Floats) -> ItemScores:
+        """Each of these models, with its value for all that it lacks."""
+        (own, fill), places = np.unique([models, values], axis=1, return_inverse=True)
+        own, fill = own.astype(np.intp), fill[:, None]
+        filled = np.where(self.errored[own], fill[:, :, None], self.values[own])
+        scores = item_scores(filled, self.clusters)
+        means = np.where(scores.counts > 0, scores.means, fill)
+        return scores._replace(means=means, counts=np.maximum(scores.counts, 1)).take(
+            places.ravel()
+        )
 
 
-def samples_of(matrix: TaskMatrix, options: ReportOptions) -> Samples:
-    column = LABEL_PREFIX + options.cluster_by if options.cluster_by else "cluster"
-    names, places = matrix.by_item(column)
-    # An item without a cluster is one by itself.
-    alone = len(names) + np.cumsum(places < 0) - 1
-    clusters = np.where(places < 0, alone, places) if names else None
+def samples_of(matrix: TaskMatrix, options: SuiteOptions) -> Samples:
+    """With every item by itself."""
     errored = matrix.errored & ~matrix.scored
     return Samples(
-        matrix.values, errored, clusters, matrix.measure, options.shared_items, _weights(matrix)
+        matrix.values, errored, None, matrix.measure, options.shared_items, _weights(matrix)
     )
+
+
+def clustered_samples(matrix: TaskMatrix, options: ReportOptions) -> Samples:
+    samples = samples_of(matrix, options)
+    if options.cluster_by == NO_CLUSTERS:
+        return samples
+    column = LABEL_PREFIX + options.cluster_by if options.cluster_by else "cluster"
+    names, places = matrix.by_item(column)
+    if not names:
+        return replace(samples, related=groupings(matrix) if matrix.models[1:] else ())
+    # An item without a cluster is one by itself.
+    alone = len(names) + np.cumsum(places < 0) - 1
+    return replace(samples, clusters=np.where(places < 0, alone, places))
 
 
 def _weights(matrix: TaskMatrix) -> Floats | None:

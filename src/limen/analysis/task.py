@@ -9,8 +9,8 @@ from limen.analysis.models import model_rulings
 from limen.analysis.moved import moved
 from limen.analysis.rerun.flakiness import flakiest_items
 from limen.analysis.rerun.sections import Reruns
-from limen.analysis.samples import samples_of
-from limen.analysis.settings import Settings
+from limen.analysis.samples import clustered_samples
+from limen.analysis.settings import Settings, by_runs
 from limen.document import report as doc
 from limen.document.run_identity import RunIdentity, SameOutputs
 from limen.table.blocks import task_block
@@ -21,9 +21,10 @@ Identities = tuple[Mapping[str, RunIdentity], tuple[SameOutputs, ...]]
 
 def task_rulings(matrix: TaskMatrix, identities: Identities, settings: Settings) -> doc.Rulings:
     options, seed, graded = settings.options, settings.seed(matrix.task), matrix.measure.graded
-    block, samples = task_block(matrix, options), samples_of(matrix, options)
-    mt, aligned = model_rulings(matrix, block, samples.clusters, identities[0], options, seed)
-    claims, standings = claims_and_standings(matrix, samples, settings.shift_level)
+    block, in_runs = task_block(matrix, options), by_runs(matrix, options)
+    samples = clustered_samples(in_runs, options)
+    mt, aligned = model_rulings(matrix, block, samples.clusters, identities[0], settings)
+    claims, standings = claims_and_standings(in_runs, samples, settings)
     flaky = flakiest_items(matrix)
     if len(mt) == 1:
         solo = doc.SoloTask(matrix.task, graded, standings[0], flaky, never_passed(matrix))

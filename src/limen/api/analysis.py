@@ -1,7 +1,7 @@
 """From draws to the typed report. Each task is one job, so any executor can run them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
@@ -13,25 +13,27 @@ import polars as pl
 from msgspec.structs import astuple, replace
 
 from limen.analysis import latest
+from limen.analysis.control import controlled
 from limen.analysis.decisions import decided
-from limen.analysis.groups import group_ruling
+from limen.analysis.groups import group_ruling, rows_of
 from limen.analysis.item_names import item_names
+from limen.analysis.pools import Pool, groups_of, suites_of
 from limen.analysis.runs import runs_of
-from limen.analysis.settings import Settings
+from limen.analysis.settings import Settings, matrix_of
 from limen.analysis.task import Identities, census, task_rulings
 from limen.api.execution import local_executor
 from limen.core import limits
 from limen.core.errors import LimenError, column_option, option
 from limen.core.version import SPEC_VERSION
+from limen.document.drift import drift_level
 from limen.document.measure import Measure
-from limen.document.options import ReportOptions
+from limen.document.options import NO_CLUSTERS, ReportOptions
 from limen.document.report import SCHEMA, Census, LowK, ReportDocument, Rulings
 from limen.document.run_identity import without_text
 from limen.document.scope import SCOPE
 from limen.table.digest import dataset_digest, grouping_digest
-from limen.table.draws import LABEL_PREFIX, Draws
+from limen.table.draws import LABEL_PREFIX, Draws, split_by_task
 from limen.table.matrix import TaskMatrix, has_integer_draw_ids
-from limen.table.measures import pooled_measure
 
 
 class _Part(NamedTuple):
@@ -42,7 +44,7 @@ class _Part(NamedTuple):
 
 
 class _Job(NamedTuple):
-    work: Callable[[str, pl.DataFrame, Measure, Settings], _Part]
+    work: Callable[[Settings], _Part]
     name: str
     rows: pl.DataFrame
     measure: Measure
@@ -53,20 +55,31 @@ def analyse(
 ) -> ReportDocument:
     options = _checked(draws, rulings_version, options)
     frame = draws.frame
-    with_text = (
-        frame.select("task", "text").drop_nulls()["task"].n_unique() if "text" in frame else 0
+    tasks = [
+        _Job(partial(_task, task, rows, measure), task, rows, measure)
+        for task, rows in split_by_task(frame)
+        for measure in [draws.grading.measures[task]]
+    ]
+    jobs = [*tasks, *(_pooled(draws, options) if tasks[1:] else ())]
+    models = [job.rows["model"].n_unique() for job in jobs]
+    settings = Settings(
+        options,
+        rulings_version,
+        has_integer_draw_ids(frame),
+        tasks_with_text=sum("text" in frame and job.rows["text"].count() > 0 for job in tasks),
+        n_boards=len(jobs),
+        shift_level=latest.FALSE_ALARMS / sum(models),
+        drift_level=drift_level(sum(models[: len(tasks)])),
     )
-    jobs = list(_jobs(frame, draws.grading.measures))
-    level = latest.FALSE_ALARMS / sum(job.rows["model"].n_unique() for job in jobs)
-    settings = Settings(options, rulings_version, has_integer_draw_ids(frame), with_text, level)
     seconds = [_rough_seconds(job.rows) for job in jobs]
-    calls = [partial(job.work, job.name, job.rows, job.measure, settings) for job in jobs]
+    calls = [partial(job.work, settings) for job in jobs]
     workers = nullcontext(executor) if executor else local_executor(seconds)
     with workers as pool, ThreadPoolExecutor(1) as beside:
         digest = beside.submit(dataset_digest, frame.clone())
         parts = list(pool.map(call, calls) if pool else map(call, calls))
     by_kind = zip(*(astuple(part.rulings) for part in parts), strict=True)
-    rulings = Rulings(*(tuple(chain(*own)) for own in by_kind))
+    measures = {job.name: job.measure for job in jobs}
+    rulings = controlled(Rulings(*(tuple(chain(*own)) for own in by_kind)), measures)
     report = ReportDocument(
         limen_schema=SCHEMA,
         rulings_version=rulings_version,
@@ -85,8 +98,9 @@ def analyse(
         ),
         scope=SCOPE,
         rulings=rulings,
-        grading=replace(draws.grading, measures={job.name: job.measure for job in jobs}),
+        grading=replace(draws.grading, measures=measures),
         unread=draws.account.unread,
+        cut_short=draws.account.cut_short,
         grouping_digest=grouping_digest(frame),
         item_names=item_names(frame, rulings),
     )
@@ -110,10 +124,12 @@ def _checked(draws: Draws, rulings_version: str, options: ReportOptions) -> Repo
             raise LimenError(f"{option(name)} names '{typed}', which is not a label", remedy)
         return key
 
+    typed = options.cluster_by or ""
+    unclustered = typed.lower() == NO_CLUSTERS
     return replace(
         options,
         stratify_by=tuple(sorted({label("stratify_by", key) for key in options.stratify_by})),
-        cluster_by=label("cluster_by", options.cluster_by) if options.cluster_by else None,
+        cluster_by=NO_CLUSTERS if unclustered else label("cluster_by", typed) if typed else None,
     )
 
 
@@ -122,35 +138,34 @@ def _rough_seconds(rows: pl.DataFrame) -> float:
     return 0.002 * models**2 + len(rows) * (3e-5 if "text" in rows.columns else 1e-6)
 
 
-def _jobs(frame: pl.DataFrame, measures: Mapping[str, Measure]) -> Iterator[_Job]:
-    for task, rows in _split(frame, "task"):
-        yield _Job(_task, task, rows, measures[task])
-    if "task_group" not in frame.columns:
-        return
-    tasks = set(frame["task"].unique())
-    for group, rows in _split(frame.drop("text", strict=False), "task_group"):
-        members = [measures[task] for task in rows["task"].unique().sort()]
-        if len(members) > 1 and (measure := pooled_measure(members)):
-            # The gate selects both by name, so a group must not take a task's.
-            name = f"{group} (group)" if group in tasks else group
-            yield _Job(_group, name, rows, measure)
+def _pooled(draws: Draws, options: ReportOptions) -> Iterator[_Job]:
+    frame, measures = draws.frame, draws.grading.measures
+    groups = {group.name: group for group in groups_of(frame, measures)}
+    suites = suites_of(frame, measures, list(groups.values()), options.weight_by)
+    for pool in (groups | {suite.name: suite for suite in suites if suite.tasks[1:]}).values():
+        rows, is_group = rows_of(pool, frame, options.cluster_label), pool.name in groups
+        if is_group or _is_one_suite(rows):
+            yield _Job(partial(_group, pool, rows, is_group), pool.name, rows, pool.measure)
 
 
-def _split(frame: pl.DataFrame, column: str) -> list[tuple[str, pl.DataFrame]]:
-    if frame[column].n_unique() == 1:  # spares a copy of the table
-        return [(frame[column][0], frame)]
-    parts = frame.partition_by(column, as_dict=True)
-    return sorted((str(key[0]), rows) for key, rows in parts.items() if key[0] is not None)
+def _is_one_suite(rows: pl.DataFrame) -> bool:
+    """Not if the tasks were mostly run by different models, or are too large to hold at once."""
+    cells = rows.group_by("model", "task", "item_id").len()
+    models, tasks, items = (cells.n_unique(key) for key in ("model", "task", ["task", "item_id"]))
+    size = 2 * models * items * cells.select(pl.col("len").max()).item()
+    fits = models <= limits.MODELS_PER_TASK and size <= limits.CELLS_PER_TASK
+    return fits and 2 * cells.n_unique(["model", "task"]) > models * tasks
 
 
 def _task(task: str, rows: pl.DataFrame, measure: Measure, settings: Settings) -> _Part:
-    matrix = settings.matrix(task, rows, measure)
+    matrix = matrix_of(task, rows, measure, settings.options, settings.integer_draw_ids)
     rulings = task_rulings(matrix, _identities(matrix, settings), settings)
     return _Part(rulings, *census(matrix, settings.options.min_k))
 
 
-def _group(group: str, rows: pl.DataFrame, measure: Measure, settings: Settings) -> _Part:
-    return _Part(Rulings((), (), (), group=(group_ruling(group, rows, measure, settings),)))
+def _group(pool: Pool, rows: pl.DataFrame, is_group: bool, settings: Settings) -> _Part:
+    found = (group_ruling(pool, rows, settings),)
+    return _Part(Rulings((), (), (), group=found) if is_group else Rulings((), (), (), suite=found))
 
 
 def _identities(matrix: TaskMatrix, settings: Settings) -> Identities:
@@ -161,7 +176,12 @@ def _identities(matrix: TaskMatrix, settings: Settings) -> Identities:
     order = {m: [run.draw_id for run in runs_of(matrix, at)] for at, m in enumerate(matrix.models)}
     rows, options = matrix.frame_by_run(), settings.options
     if options.cluster_by:
-        rows = rows.with_columns(cluster=LABEL_PREFIX + options.cluster_by)
+        label = options.cluster_label
+        rows = (
+            rows.with_columns(cluster=LABEL_PREFIX + label)
+            if label
+            else rows.drop("cluster", strict=False)
+        )
     far, tolerance, seed = options.far, options.tolerance, settings.seed(matrix.task)
     return audit_task(
         rows, order, far=far, tolerance=tolerance, seed=seed, n_tasks=settings.tasks_with_text

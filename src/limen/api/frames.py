@@ -7,6 +7,7 @@ import polars as pl
 
 from limen.document.base import Interval
 from limen.document.pairs import Pair
+from limen.document.usage import DRAWS, RESOURCES, Usage
 from limen.render.marks import clipped
 from limen.render.report.boards import Board
 from limen.render.report.items import ItemTexts, ListedItem, Response
@@ -20,22 +21,30 @@ _CELL = ("task", "item_id", "model")
 
 
 def leaderboard_frame(boards: Sequence[Board]) -> pl.DataFrame:
+    standings = [row for board in boards for row in board.standings]
+    logged = [one for one in RESOURCES if any(one in row.usage for row in standings)]
     schema = {
         **_WHERE,
         "model": pl.String,
         **dict.fromkeys(("score", "ci95_lo", "ci95_hi", "run_range"), pl.Float64),
         **dict.fromkeys(("rank_best", "rank_worst", "n_items", "n_runs", "n_errored"), pl.Int64),
+        **{f"{one}{end}": pl.Float64 for one in logged for end in ("", "_lo", "_hi")},
     }
     rows = [
         (
             *(board.title, bool(board.tasks), row.model),
             *(row.score, *_ends(row.ci95), row.run_range),
             *(row.rank.best, row.rank.worst, row.n_items, row.n_runs, row.n_errored),
+            *(figure for one in logged for figure in _for_one_draw(row.usage.get(one), DRAWS[one])),
         )
         for board in _by_name(boards)
         for row in board.standings
     ]
     return pl.DataFrame(rows, schema, orient="row")
+
+
+def _for_one_draw(used: Usage | None, draws: int) -> list[float | None]:
+    return [x and x / draws for x in (used.mean, *_ends(used.ci95))] if used else [None] * 3
 
 
 def pairs_frame(boards: Sequence[Board]) -> pl.DataFrame:
@@ -46,6 +55,7 @@ def pairs_frame(boards: Sequence[Board]) -> pl.DataFrame:
         "blocked": pl.Boolean,
         **dict.fromkeys(figures, pl.Float64),
         "n_items": pl.Int64,
+        "p_report": pl.Float64,
     }
     rows = [
         (board.title, bool(board.tasks), pair.model_a, pair.model_b, *_of_claim(pair))
@@ -57,9 +67,17 @@ def pairs_frame(boards: Sequence[Board]) -> pl.DataFrame:
 
 def _of_claim(pair: Pair) -> tuple[object, ...]:
     if (claim := pair.claim) is None:  # before report/v3
-        return None, bool(pair.changes), pair.delta, *[None] * 6
+        return None, bool(pair.changes), pair.delta, *[None] * 7
     p_values = claim.p_value, claim.p_adjusted, claim.p_items
-    return claim.verdict, claim.blocked, claim.delta, *_ends(claim.ci95), *p_values, claim.n_items
+    return (
+        claim.verdict,
+        claim.blocked,
+        claim.delta,
+        *_ends(claim.ci95),
+        *p_values,
+        claim.n_items,
+        claim.p_deciding,
+    )
 
 
 def _by_name(boards: Sequence[Board]) -> list[Board]:

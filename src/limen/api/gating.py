@@ -1,10 +1,6 @@
 """The gate, from a report in any form to an exit code and the files that CI reads."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-from msgspec.structs import replace
 
 from limen.api.stored import open_report
 from limen.api.summary import append_summary
@@ -14,7 +10,6 @@ from limen.core.outputs import JUNIT
 from limen.document.gating import GateOptions, GateResult
 from limen.document.sealing import ReportSource, refuse_stale
 from limen.gate.evaluate import evaluate
-from limen.gate.policy import find_policy
 
 
 def evaluate_gate(report: ReportSource, options: GateOptions | None = None) -> GateResult:
@@ -50,18 +45,6 @@ def assert_gate(report: ReportSource, options: GateOptions | None = None) -> Gat
     if result.exit_code:
         raise AssertionError("\n".join((result.lines[-1], *result.failures)))
     return result
-
-
-def over_policy(typed: Mapping[str, Any], file: Path | None) -> tuple[GateOptions, str | None]:
-    """The policy with each typed flag laid over it, and a line that says so."""
-    policy = find_policy(file)
-    if policy is None or not policy.keys:
-        return GateOptions(**typed), None
-    keys = (
-        key.replace("_", "-") + (" (replaced by its flag)" if key in typed else "")
-        for key in policy.keys
-    )
-    return replace(policy.options, **typed), f"POLICY {policy.path}: {', '.join(keys)}"
 
 
 def record(

@@ -72,25 +72,39 @@ def load(
     >>> draws.frame["model"].unique().sort().to_list()[0], draws.has("text")
     ('acme/alpha-8b', True)
     """
-    options = ReadOptions(
+    options = reading_options(
         format=format,
-        metric=metric and str(metric),
-        columns=columns or {},
-        model_name=model_name and str(model_name),
-        rename_models=rename_models or {},
-        rename_tasks=rename_tasks or {},
+        metric=metric,
+        columns=columns,
+        model_name=model_name,
+        rename_models=rename_models,
+        rename_tasks=rename_tasks,
         ignore_settings=ignore_settings,
         exclude=exclude,
-        missing=missing if isinstance(missing, str) else tuple(map(str, missing)),
-        score_words=score_words or {},
-        ignore_harness_score=bool(ignore_harness_score),
+        missing=missing,
+        score_words=score_words,
+        ignore_harness_score=ignore_harness_score,
         pass_if=pass_if,
-        lower_is_better=bool(lower_is_better),
-        higher_is_better=bool(higher_is_better),
+        lower_is_better=lower_is_better,
+        higher_is_better=higher_is_better,
         require_scores=require_scores,
-        details=bool(details),
+        details=details,
     )
     return read(inputs, options, executor, progress)
+
+
+def reading_options(**given: Any) -> ReadOptions:
+    """From `load`'s arguments, of whatever types a caller has them in."""
+    options = ReadOptions(**{name: value for name, value in given.items() if value is not None})
+    missing = options.missing
+    return replace(
+        options,
+        metric=options.metric and str(options.metric),
+        model_name=options.model_name and str(options.model_name),
+        missing=missing if isinstance(missing, str) else tuple(map(str, missing)),
+        lower_is_better=bool(options.lower_is_better),
+        higher_is_better=bool(options.higher_is_better),
+    )
 
 
 def read(

@@ -27,6 +27,7 @@ from limen.document.report import ReportDocument
 from limen.document.sealing import report_path, verified
 from limen.render import markdown
 from limen.render.marks import plain
+from limen.render.report.boards import Board
 from limen.render.report.outline import report_outline
 from limen.render.report.overview import COMMENT, PAGE, SCREEN, Overview
 from limen.table.draws import Draws
@@ -65,21 +66,25 @@ class Report(dict[str, Any]):
         outline = report_outline(self._overview, SCREEN._replace(folder=folder))
         return inert(terminal.text_of(outline, width, colour))
 
-    def leaderboard(self) -> pl.DataFrame:
-        """One row for each model on each task and group.
+    def _boards(self, suite: bool) -> list[Board]:
+        boards = self._overview.boards
+        return [one for one in boards if (one.is_suite if suite else not one.is_own_suite)]
+
+    def leaderboard(self, *, suite: bool = False) -> pl.DataFrame:
+        """One row for each model on each task and group or, with `suite`, on all tasks as one.
 
         >>> limen.build_report("examples/logs").leaderboard()["model"][0]
         'acme/alpha-8b'
         """
-        return leaderboard_frame(self._overview.boards)
+        return leaderboard_frame(self._boards(suite))
 
-    def pairs(self) -> pl.DataFrame:
-        """One row for each pair on each task and group. Every gap is A less B.
+    def pairs(self, *, suite: bool = False) -> pl.DataFrame:
+        """One row for each pair, as `leaderboard` has for each model. Every gap is A less B.
 
         >>> limen.build_report("examples/logs").pairs().select("delta", "blocked").row(0)
         (0.033333, False)
         """
-        return pairs_frame(self._overview.boards)
+        return pairs_frame(self._boards(suite))
 
     def citation(self, pair: str | None = None) -> str:
         """A sentence for a paper, with a signature that pins the data and the options.

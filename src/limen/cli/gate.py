@@ -7,7 +7,7 @@ import click
 from limen.api.stale import void_junit
 from limen.api.summary import check_summary
 from limen.cli.common import Superseding
-from limen.cli.options import PATH, options_of, summary_option, typed
+from limen.cli.options import PATH, options_of, policy_options, summary_option, typed
 from limen.cli.output import echo, say, warn
 from limen.core.errors import LimenError
 from limen.core.outputs import JUNIT, refuse_overwrite
@@ -17,12 +17,7 @@ from limen.document.gating import GateOptions
 @click.command(cls=Superseding, option="junit", void=void_junit)
 @click.argument("report", type=PATH)
 @options_of(GateOptions)
-@click.option(
-    "--policy",
-    type=PATH,
-    help="A TOML file with a [tool.limen] table. [default: the nearest pyproject.toml]",
-)
-@click.option("--no-policy", is_flag=True, help="Use the flags alone.")
+@policy_options
 @click.option("--junit", type=PATH, help="Write the result as JUnit XML.")
 @summary_option
 def gate(
@@ -37,15 +32,14 @@ def gate(
 
     Exit 0: it holds. Exit 1: it measurably fails. Exit 2: it cannot be evaluated.
     """
-    from limen.api.gating import evaluate_gate, over_policy, record
+    from limen.api.gating import evaluate_gate, record
+    from limen.gate.policy import over_policy
 
     if junit:
         refuse_overwrite(junit, JUNIT)
     check_summary(step_summary)
     try:
-        if policy and no_policy:
-            raise LimenError("--policy and --no-policy contradict each other", "Keep one.")
-        options, applied = (options, None) if no_policy else over_policy(typed(options), policy)
+        options, applied = over_policy(GateOptions, typed(options), policy, no_policy)
         if applied:
             say(applied, "")
         result = evaluate_gate(report, options)

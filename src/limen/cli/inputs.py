@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -27,13 +27,17 @@ def read_inputs(
 ) -> "Draws":
     from limen.api.loading import read
 
+    with progress_bar() as progress:
+        return read(inputs, reading, executor, progress)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     with ExitStack() as stack:
-        return read(
-            inputs, reading, executor, _progress_bar(stack) if sys.stderr.isatty() else None
-        )
+        yield _bar(stack) if sys.stderr.isatty() else None
 
 
-def _progress_bar(stack: ExitStack) -> Callable[[int, int], None]:
+def _bar(stack: ExitStack) -> Callable[[int, int], None]:
     """A bar that appears only once the read has proved long."""
     start, bar = time.monotonic(), None
 

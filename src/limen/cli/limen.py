@@ -3,6 +3,7 @@
 import click
 
 from limen.cli.common import SETTINGS, Program, env_command, spec_group
+from limen.cli.diff import diff
 from limen.cli.gate import gate
 from limen.cli.output import echo, echo_json
 from limen.cli.plan import plan
@@ -39,5 +40,5 @@ def reference() -> None:
     echo(reference_page(), nl=False)
 
 
-for command in (report, gate, plan, table, synth, spec, env_command("limen", SPEC_VERSION)):
+for command in (report, diff, gate, plan, table, synth, spec, env_command("limen", SPEC_VERSION)):
     main.add_command(command)

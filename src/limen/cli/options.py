@@ -24,6 +24,12 @@ summary_option = click.option(
 )
 
 
+def policy_options(command: Command) -> Command:
+    told = "A TOML file with a [tool.limen] table. [default: the nearest pyproject.toml]"
+    command = click.option("--no-policy", is_flag=True, help="Use the flags alone.")(command)
+    return click.option("--policy", type=PATH, help=told)(command)
+
+
 def options_of(
     record: type[Options], argument: str = "options", only: tuple[str, ...] = ()
 ) -> Callable[[Command], Command]:

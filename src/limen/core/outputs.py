@@ -17,6 +17,11 @@ from limen.core.errors import LimenError
 
 Inputs = Iterable[str | PathLike[str] | None]
 REPORT_FILE, STALE_FILE, PROVENANCE_FILE = "report.json", "report.json.stale", "provenance.json"
+CHANGES_FILE, CHANGES_HEADER = (
+    "changes.csv",
+    b"task,item_id,baseline,candidate,kind,baseline_draws,",
+)
+_DOCUMENTS = ("report.md", "diff.md")
 _END_BYTES = 2**20
 """Each kind's marks lie this near an end, so a large file is not read whole."""
 
@@ -92,12 +97,15 @@ def _page(name: str, tool: bytes, *marks: bytes) -> Kind:
 
 
 def _is_own_summary(path: Path) -> bool:
-    return path.name != "report.md" and re.match(rb"## limen( gate)?: ", ends_of(path)) is not None
+    return (
+        path.name not in _DOCUMENTS
+        and re.match(rb"## limen( gate| diff)?: ", ends_of(path)) is not None
+    )
 
 
 def _is_any_summary(path: Path) -> bool:
     data = re.match(rb"\s*(\{|<\?xml|<!doctype|\x1f\x8b|PAR1|PK\x03)", ends_of(path))
-    return path.name != "report.md" and not data
+    return path.name not in (*_DOCUMENTS, CHANGES_FILE) and not data
 
 
 def _is_synthetic(path: Path) -> bool:
@@ -120,6 +128,14 @@ REPORT_FILES = {
     "report.html": REPORT_PAGE,
     PROVENANCE_FILE: PROVENANCE,
     STALE_FILE: STALE_MARK,
+}
+DIFF_FILES = {
+    "diff.json": matching("a diff", rb'\A\{\n  "baseline": ', rb'\n  "limen_schema": "diff/'),
+    "diff.md": matching(
+        "a diff", rb"\A## limen diff: (?s:.*)\n(### Input|The rest would not fit.*)\n"
+    ),
+    "diff.html": _page("a diff's page", b"limen diff"),
+    CHANGES_FILE: matching("a list of changes", rb"\A" + CHANGES_HEADER),
 }
 JUNIT = matching("a JUnit file", rb'\A<\?xml [^>]*>\n<testsuites [^>]* name="limen gate">')
 SUMMARY = Kind("a summary", _is_own_summary)

@@ -86,6 +86,15 @@ class HarnessFigure(Record, frozen=True):
     """The mean that stands for it, such as "its logarithm"; null if it gets no verdict."""
 
 
+class CutShort(Record, frozen=True):
+    """A model of which every run on a task ended early."""
+
+    model: str
+    """Whose."""
+    task: str
+    """On which task."""
+
+
 class Account(Record, frozen=True):
     """What was read, and what was not."""
 
@@ -107,6 +116,8 @@ class Account(Record, frozen=True):
     """The files, folders and URLs that were given."""
     figures: tuple[HarnessFigure, ...] = ()
     """Corpus-level scores."""
+    cut_short: tuple[CutShort, ...] = ()
+    """Where items may be missing that no log shows."""
 
     @property
     def used_paths(self) -> list[str]:

@@ -5,11 +5,12 @@ from typing import Literal
 from limen.document.base import Counted, Interval, OptionalSection, Record
 from limen.document.failures import Cause, Failures
 from limen.document.measure import Measure
+from limen.document.usage import Resource, Usage, UsageRatio
 
 Verdict = Literal["RESOLVED", "THESE-ITEMS-ONLY", "UNRESOLVED", "INCOMPLETE"]
 RerunOutlook = Literal["enough", "unknown", "doubtful", "futile"]
 ALPHA, POWER = 0.05, 0.8
-"""The field's conventions: the level of a task's claims, and the power that a plan aims at."""
+"""The field's conventions: the level of a report's claims, and the power that a plan aims at."""
 RERUN_NOTES: dict[RerunOutlook | None, tuple[str, ...]] = {
     "unknown": ("with a single run, the worth of reruns is unknown",),
     "doubtful": ("reruns alone may never resolve it", "the choice of items may matter too much"),
@@ -70,6 +71,32 @@ class GapNoise(Record, frozen=True):
     """Satterthwaite's degrees of freedom."""
 
 
+class FixedGap(Record, frozen=True):
+    """A gap on these very items, where only the draws are random."""
+
+    delta: float
+    """A less B."""
+    reach: float
+    """How far either side of it the truth may lie, allowing for rare draws not yet seen."""
+    half_width: float
+    """How far from zero it must lie to be shown."""
+    p_value: float
+    """Two-sided, for this pair alone."""
+
+
+class Fixed(Record, frozen=True):
+    """What `limen diff` and `--no-regression` judge."""
+
+    observed: FixedGap
+    """On the draws that were scored."""
+    least: FixedGap | None = None
+    """With all that is missing counted for B and against A; null when nothing is missing."""
+    greatest: FixedGap | None = None
+    """The reverse."""
+    runs_vary: bool = False
+    """Whether whole runs plainly rise and fall together, which the figures then allow for."""
+
+
 class Missing(Record, frozen=True):
     """What a pair lacks, and how far that could move its gap."""
 
@@ -91,6 +118,10 @@ class Missing(Record, frozen=True):
     """The least and greatest gaps that they allow."""
     n_not_run: int | None = None
     """Items that only one of the two ran at all."""
+    p_if_failed: float | None = None
+    """`p_adjusted_if_failed`, before the correction."""
+    p_at_extremes: float | None = None
+    """The smaller of the two p-values at the ends of `worst_case`, before any correction."""
 
 
 class Claim(Record, frozen=True):
@@ -106,7 +137,7 @@ class Claim(Record, frozen=True):
     p_value: float
     """Two-sided, against item and run noise."""
     p_adjusted: float
-    """`p_value` after Holm's correction for the task's pairs. RESOLVED needs 0.05 or less."""
+    """`p_value` after Holm's correction for the task's pairs."""
     p_items: float
     """Against item noise alone."""
     p_these_items: float | None
@@ -137,6 +168,23 @@ class Claim(Record, frozen=True):
     """Whether a log of the task does not add up to its harness's score. It is then INCOMPLETE."""
     cause: Cause | None = None
     """Null unless failures other than wrong answers decide the verdict."""
+    p_report: float | None = None
+    """`p_value` after Holm's correction for all of the report's gaps; null with one task. RESOLVED
+    needs this, or else `p_adjusted`, to be 0.05 or less."""
+    n_tests: int | None = None
+    """The most by which that correction multiplies `p_value`."""
+    p_repeats: float | None = None
+    """`p_these_items`, before the correction."""
+    related_by: str | None = None
+    """What the items of a cluster share, if the clusters were found and not declared."""
+    fixed: Fixed | None = None
+    """The gap on these very items; null if none is shared."""
+    usage: dict[Resource, UsageRatio] = {}  # noqa: RUF012  (msgspec copies the default)
+    """What A used of each resource, against B."""
+
+    @property
+    def p_deciding(self) -> float:
+        return self.p_adjusted if self.p_report is None else self.p_report
 
     def way(self, measure: Measure) -> int:
         """-1 if B leads, and otherwise 1."""
@@ -238,3 +286,8 @@ class Standing(Record, frozen=True):
     """Its best single run less its worst; null without repeats, and in a group."""
     failures: Failures | None = None
     """Its draws that did not pass, by kind."""
+    worst_case: Interval | None = None
+    """The least and greatest scores that its missing items and errored draws allow; null
+    without any."""
+    usage: dict[Resource, Usage] = {}  # noqa: RUF012
+    """What a draw used of each resource that was logged."""

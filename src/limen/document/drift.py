@@ -111,3 +111,8 @@ class Drift(Record, frozen=True):
     """The score at each place in the order."""
     draws_left_out: Counted | None = None
     """The model's scored draws outside its largest full block, which the tests use."""
+
+
+def drift_level(cases: int) -> float:
+    """Of each test of a model on a task. A case stays under 1%, and all of them under 5%."""
+    return min(0.003, 0.02 / max(cases, 1))

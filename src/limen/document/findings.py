@@ -19,6 +19,7 @@ Code = Literal[
     "MISSING_ITEMS",
     "ERRORED_DRAWS",
     "MISSING_TASK",
+    "RELATED_ITEMS",
     "HARNESS_SCORE",
     "CORPUS_SCORE",
     "MAYBE_DRIFT",

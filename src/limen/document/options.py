@@ -11,6 +11,7 @@ from limen.document.declared import Option, Options
 Replicates = Annotated[int, Option(least=1, most=limits.REPLICATES)]
 FalseAlarms = Annotated[float, Option(least=0.0001, most=0.5)]
 Tolerance = Annotated[float, Option(least=0, most=0.99)]
+NO_CLUSTERS = "none"
 Name = Annotated[str | None, Option("NAME")]
 
 
@@ -55,6 +56,8 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     """It is not, whatever its name or log says."""
     require_scores: Annotated[bool, Option(flag="")] = True
     """False admits responses that were never scored."""
+    keep_systems: Annotated[bool, Option(flag="")] = False
+    """An input's name is a side of a diff, within which its models stay apart."""
     details: Annotated[bool, Option(flag="")] = False
     """Also keep prompts, targets, explanations and the other long columns."""
 
@@ -70,15 +73,23 @@ class ReadOptions(Options, frozen=True, kw_only=True):
             raise LimenError(f"{both} contradict", "Keep one.")
 
 
-class ReportOptions(Options, frozen=True, kw_only=True):
-    """How a report is computed."""
+class SuiteOptions(Options, frozen=True, kw_only=True):
+    """What counts toward a gap."""
 
     errors: Literal["missing", "fail"] = "missing"
     """Whether an errored draw is missing or a failure."""
     shared_items: bool = False
     """Ignore items that only one model of a pair ran."""
+    weight_by: Literal["items", "tasks"] = "items"
+    """What weighs alike in the suite's score."""
+
+
+class ReportOptions(SuiteOptions, frozen=True, kw_only=True):
+    """How a report is computed."""
+
     cluster_by: Annotated[str | None, Option("LABEL")] = None
-    """The label that groups related items, in place of the `cluster` column."""
+    """The label that groups related items, in place of the `cluster` column or of those that are
+    found. `none` takes every item by itself."""
     ragged: Literal["keep", "error", "truncate"] = "keep"
     """With unequal draws: use the largest full block, refuse, or cut all to the fewest."""
     min_k: Annotated[int, Option(least=2, most=limits.DRAWS_PER_ITEM)] = 2
@@ -101,6 +112,10 @@ class ReportOptions(Options, frozen=True, kw_only=True):
     """The chance of any false SUBSTITUTED in the report. Its models and tasks share it."""
     tolerance: Tolerance = 0.05
     """The share of responses that may differ between runs of one producer."""
+
+    @property
+    def cluster_label(self) -> str | None:
+        return None if self.cluster_by == NO_CLUSTERS else self.cluster_by
 
 
 class PlanOptions(Options, frozen=True, kw_only=True):

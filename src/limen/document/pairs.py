@@ -7,7 +7,7 @@ from typing import NamedTuple
 from limen.document.claim import Claim, LatestRuns
 from limen.document.findings import CHANGED, Finding
 from limen.document.measure import Measure
-from limen.document.report import ModelRuling, PairRuling, ReportDocument
+from limen.document.report import GroupRuling, ModelRuling, PairRuling, ReportDocument
 
 
 class Pair(NamedTuple):
@@ -26,6 +26,7 @@ class Pair(NamedTuple):
     """Those of the two whose latest runs are unlike their earlier ones."""
     changes: Sequence[Finding] = ()
     """The findings that block it."""
+    group: GroupRuling | None = None
 
     @property
     def changed(self) -> list[str]:
@@ -46,7 +47,7 @@ def pairs_of(report: ReportDocument) -> list[Pair]:
     for one in rulings.mt:
         own[one.scope_key.task, one.scope_key.model].append(one)
     boards = [(one.scope_key.task, one.leaderboard) for one in rulings.task]
-    boards += [(one.group, one.leaderboard) for one in rulings.group]
+    boards += [(one.group, one.leaderboard) for one in rulings.pooled]
     latest = {(name, row.model): row.latest for name, rows in boards for row in rows}
     changes = [one for one in report.findings if one.code in CHANGED]
 
@@ -62,8 +63,8 @@ def pairs_of(report: ReportDocument) -> list[Pair]:
         pair(p.scope_key.task, [p.scope_key.task], p.model_a, p.model_b, p.claim, p)
         for p in rulings.pair
     ] + [
-        pair(group.group, group.tasks, p.model_a, p.model_b, p.claim, None)
-        for group in rulings.group
+        pair(group.group, group.tasks, p.model_a, p.model_b, p.claim, None)._replace(group=group)
+        for group in rulings.pooled
         for p in group.pairs
     ]
 

@@ -9,6 +9,8 @@ from limen.document.base import Interval
 from limen.document.claim import ALPHA, RERUN_NOTES, Claim, Design, LatestRuns, Missing, Plan
 from limen.document.failures import Cause, FailureKind
 from limen.document.measure import RATE, SCORE, Measure
+from limen.document.regression import DiffVerdict
+from limen.document.usage import NOUNS, Resource
 
 BOUNDARY = "A verdict judges the measurement. It never says that the other model is better."
 LEAVE_OUT = "Leave out the runs that changed, or give them their own model name."
@@ -71,8 +73,9 @@ def finding(model_a: str, model_b: str, claim: Claim, measure: Measure) -> str:
     way = claim.way(measure) * measure.sign  # the interval is of the leader's advantage
     interval = f"95% interval {between(claim.ci95, measure, way)}, " if claim.ci95 else ""
     adjusted = f" adjusted for {claim.n_pairs:,} pairs" if claim.n_pairs > 1 else ""
+    adjusted = adjusted if claim.p_report is None else " adjusted for the whole report"
     lead = told if claim.delta else f"{ahead} ties {behind}"
-    return f"{lead} ({interval}{p_value(claim.p_adjusted)}{adjusted})"
+    return f"{lead} ({interval}{p_value(claim.p_deciding)}{adjusted})"
 
 
 def changed(models: Sequence[str]) -> str:
@@ -94,13 +97,61 @@ def meaning(claim: Claim) -> str:
         if claim.p_these_items is None:
             return "the gap clears item noise; with a single run, rerun noise is not fully known"
         return "the gap clears item and run noise"
-    if claim.verdict == "UNRESOLVED" and claim.p_value <= ALPHA < claim.p_adjusted:
-        return "among so many pairs, a gap this size is within noise"
+    if claim.verdict == "UNRESOLVED" and claim.p_value <= ALPHA < claim.p_deciding:
+        many = "pairs" if claim.p_report is None else "gaps"
+        return f"among so many {many}, a gap this size is within noise"
     return {
         "THESE-ITEMS-ONLY": "the gap repeats on these items, but new items could reverse it",
         "UNRESOLVED": "the gap is within noise",
         "INCOMPLETE": "what is missing could decide it",
     }[claim.verdict]
+
+
+def meaning_of_change(verdict: DiffVerdict | None, margin: float, measure: Measure) -> str:
+    loss = f"A loss beyond {size(margin, measure)}" if margin else "A loss"
+    may_pass = f", and may exceed {size(margin, measure)}" if margin else ""
+    return {
+        "IMPROVED": "A gain is shown.",
+        "HOLDS": f"{loss} is ruled out.",
+        "UNDECIDED": f"{loss} is not ruled out.",
+        "REGRESSED": f"A loss is shown{may_pass}.",
+        "INCOMPLETE": "What is missing could decide it.",
+        None: "No loss that counts is shown on this task.",
+    }[verdict]
+
+
+def used(value: float, like: float | None = None) -> str:
+    """An amount of a resource, to three digits that count, or to the places of another."""
+    size = like or value
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(size))) if size else 0}f}"
+
+
+def share(value: float) -> str:
+    return f"{round(value, 3) + 0.0:+,.1%}"
+
+
+def shares(interval: Interval) -> str:
+    return f"{share(interval.lo)} to {share(interval.hi)}"
+
+
+def rise(resource: Resource, value: float | None, interval: Interval | None) -> str:
+    told = "is from nothing" if value is None else f"is {share(value)}"
+    return f"The change in {NOUNS[resource]} {told}{f' ({shares(interval)})' if interval else ''}."
+
+
+def cap(
+    resource: Resource, found: str | None, verdict: DiffVerdict, most: float, n_unlogged: int
+) -> str:
+    """`found` is from `rise`, if both sides logged the resource."""
+    limit, remedy = f"{100 * most:g}%", "Log it for every item, or drop the cap."
+    if found is None:
+        return f"There is a cap on {NOUNS[resource]}, but a side did not log it. {remedy}"
+    outcome = {
+        "HOLDS": f"A rise beyond {limit} is ruled out.",
+        "UNDECIDED": f"A rise beyond {limit} is not ruled out.",
+        "REGRESSED": f"A rise is shown, and may exceed {limit}.",
+    }.get(verdict, f"But a side did not log it for {plural(n_unlogged, 'item')}. {remedy}")
+    return f"{found} {outcome}"
 
 
 def kinds(cause: Cause) -> str:
@@ -126,7 +177,7 @@ def next_step(model_a: str, model_b: str, claim: Claim, measure: Measure) -> str
     if claim.misread:
         return MISREAD_REMEDY
     if claim.verdict == "INCOMPLETE":
-        return _fill_in(model_a, model_b, claim)
+        return fill_in(model_a, model_b, claim)
     return _advice(claim, claim.plan, measure) if claim.plan else None
 
 
@@ -158,7 +209,7 @@ def additions(design: Design) -> str:
     return " and ".join(plural(count, noun) for noun, count in extra.items() if count) or "nothing"
 
 
-def _fill_in(model_a: str, model_b: str, claim: Claim) -> str:
+def fill_in(model_a: str, model_b: str, claim: Claim) -> str:
     lost = claim.missing
     if lost is None or claim.delta is None:
         return "Run both models on the same items, with the same item ids."

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from limen.document.account import Grading, UnreadFile
+from limen.document.account import CutShort, Grading, UnreadFile
 from limen.document.base import Counted, Producer, Record
 from limen.document.claim import Claim, Moved, Standing
 from limen.document.drift import Drift, DriftState
@@ -16,6 +16,7 @@ from limen.document.rerun.flakiness import (
     FlakyItem,
     GraderDefect,
     Instability,
+    PassCount,
     Reliability,
     RunScore,
 )
@@ -70,6 +71,8 @@ class ModelRuling(SealedRuling, frozen=True):
     """Its runs, in time order where they are dated."""
     identity: RunIdentity | None = None
     """Whether one producer wrote them all."""
+    pass_counts: tuple[PassCount, ...] | None = None
+    """Its items by how often they passed, the worst first; null for graded scores."""
     kind: Literal["MT"] = "MT"
     """The kind of ruling."""
 
@@ -212,7 +215,11 @@ class GroupRuling(SealedRuling, frozen=True):
     pairs: tuple[GroupPair, ...]
     """Every pair."""
     weights: dict[str, float] | None = None
-    """Each task's share of the score, as its harness has it."""
+    """Each task's share of the score, as its harness has it or as was asked."""
+    is_suite: bool = False
+    """Whether it holds all of the report's tasks that are scored on its scale."""
+    reversed_tasks: tuple[str, ...] = ()
+    """Tasks on which lower is better, among others on which it is not. They count as 1 - score."""
     kind: Literal["GROUP"] = "GROUP"
     """The kind of ruling."""
 
@@ -245,6 +252,12 @@ class Rulings(Record, frozen=True):
     """One for each group of two tasks or more."""
     solo: tuple[SoloTask, ...] = ()
     """The score on each task that has one model, and so no task ruling."""
+    suite: tuple[GroupRuling, ...] = ()
+    """All tasks that are scored on one scale, taken as one, unless a group already is that."""
+
+    @property
+    def pooled(self) -> tuple[GroupRuling, ...]:
+        return *self.suite, *self.group
 
     def leaderboards(self) -> dict[str, tuple[Standing, ...]]:
         """By task, with or without a second model."""
@@ -309,6 +322,8 @@ class ReportDocument(Record, frozen=True):
     """Each task's metric, and how scores became verdicts."""
     unread: tuple[UnreadFile, ...] = ()
     """Files that look like results, and gave none."""
+    cut_short: tuple[CutShort, ...] = ()
+    """Each model of which every run on a task ended early."""
     item_names: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)
     """By task and id, the readable name of each item that the report lists, if it has one."""
     content_hash: str = ""

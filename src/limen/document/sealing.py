@@ -13,7 +13,8 @@ from limen.core.errors import LimenError
 from limen.core.outputs import REPORT_FILE, STALE_FILE
 from limen.document.report import ReportDocument, Schema
 
-_KINDS = ("mt", "pair", "task", "group")
+_KINDS = ("mt",), ("pair",), ("task",), ("group", "suite")
+"""Those that are numbered together."""
 _REMAKE = "Make it again with `limen report`."
 
 ReportSource = Mapping[str, Any] | str | PathLike[str]
@@ -84,5 +85,6 @@ def _checked(tree: Any, path: Path | None) -> ReportDocument:
 
 
 def _bodies(tree: Tree) -> Iterator[tuple[int, Tree]]:
-    for kind in _KINDS:
-        yield from enumerate(tree["rulings"].get(kind, ()), 1)
+    rulings = tree["rulings"]
+    for kinds in _KINDS:
+        yield from enumerate((body for kind in kinds for body in rulings.get(kind, ())), 1)

@@ -23,13 +23,16 @@ class _Scope(NamedTuple):
 
 
 def absences(
-    report: ReportDocument, options: GateOptions, selected: Sequence[Selected]
+    report: ReportDocument, options: GateOptions, selected: Sequence[Selected], held: Sequence[str]
 ) -> list[str]:
-    """One message for each task that lacks a model, and for each file that could not be read."""
+    """One message for each task that lacks a model, and for each file that could not be read.
+
+    `held` are the models that thresholds apply to; none stands for all.
+    """
     ran: dict[str, set[str]] = defaultdict(set)
     for ruling in report.rulings.mt:
         ran[ruling.scope_key.task].add(ruling.scope_key.model)
-    scopes = list(dict.fromkeys(_scopes(report, options, selected, ran)))
+    scopes = list(dict.fromkeys(_scopes(report, options, selected, held, ran)))
     lacking: dict[str, set[str]] = defaultdict(set)
     for scope in scopes:
         families = set(map(family, scope.models))
@@ -47,9 +50,10 @@ def _scopes(
     report: ReportDocument,
     options: GateOptions,
     selected: Sequence[Selected],
+    held: Sequence[str],
     ran: Mapping[str, set[str]],
 ) -> Iterator[_Scope]:
-    groups = {group.group: group.tasks for group in report.rulings.group}
+    groups = {group.group: group.tasks for group in report.rulings.pooled}
 
     def tasks_of(names: Sequence[str], models: frozenset[str] | None = None) -> frozenset[str]:
         """A group covers its tasks that these models ran, under whatever name."""
@@ -68,8 +72,11 @@ def _scopes(
             yield _Scope(models, tasks_of(options.tasks, models) if options.tasks else None)
         if one.on_this_task:
             yield _Scope(models, tasks_of([one.pair.task], models))
-    by_default = [one.pair.task for one in selected if not (one.leaders or one.candidates)]
-    if by_default or not selected:  # with no pair at all, this says why
+    by_default = [one.pair.task for one in selected if not (one.leaders or one.guards)]
+    if held and options.has_thresholds:
+        models = frozenset(held).intersection(report.n.models)
+        yield _Scope(models, tasks_of(options.tasks) if options.tasks else None)
+    if by_default or not (selected or held):  # with no pair at all, this says why
         tasks = tasks_of(by_default or options.tasks) if options.tasks else None
         yield _Scope(frozenset(m for task in tasks or ran for m in ran.get(task, ())), tasks, True)
 

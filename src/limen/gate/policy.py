@@ -1,20 +1,22 @@
-"""Gate options kept in the `[tool.limen]` table of a pyproject.toml."""
+"""Options of the gate and of a diff, kept in the `[tool.limen]` table of a pyproject.toml."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from limen.core.errors import LimenError, either
-from limen.document.gating import GateOptions
+from limen.document.gating import AGAINST_A_BASELINE, GateOptions
+from limen.document.usage import Caps
 
+_Asked = TypeVar("_Asked", bound=Caps)
 _KEYS = tuple(field.replace("_", "-") for field in GateOptions.__struct_fields__)
-_OURS_ALONE = {key for key in _KEYS if "-" in key}
-"""Unlike `tasks` or `margin`, no other tool has these as options."""
+_OURS_ALONE = {key for key in _KEYS if "-" in key and not key.endswith("-score")}
+"""Unlike `tasks` or `min-score`, no other tool has these as options."""
 
 
 class Policy(NamedTuple):
@@ -36,6 +38,30 @@ def load_policy(path: str | PathLike[str] | None = None) -> GateOptions:
     """
     policy = find_policy(path)
     return policy.options if policy else GateOptions()
+
+
+def over_policy(
+    kind: type[_Asked], typed: Mapping[str, Any], file: Path | None, ignored: bool
+) -> tuple[_Asked, str | None]:
+    """A command's part of the policy, with each typed flag laid over it, and a line to say so."""
+    if file and ignored:
+        raise LimenError("--policy and --no-policy contradict each other", "Keep one.")
+    if (policy := None if ignored else find_policy(file)) is None:
+        return kind(**typed), None
+    if kind is not GateOptions:
+        keys = [key for key in policy.keys if key in AGAINST_A_BASELINE]
+    elif typed.get("no_regression") or policy.options.no_regression:
+        keys = list(policy.keys)
+    else:
+        keys = [key for key in policy.keys if key not in AGAINST_A_BASELINE]
+
+    def told(key: str) -> str:
+        unused = "" if key in keys else " (not used without --no-regression)"
+        return key.replace("_", "-") + (" (replaced by its flag)" if key in typed else unused)
+
+    shown = policy.keys if kind is GateOptions else keys
+    options = kind(**{key: getattr(policy.options, key) for key in keys} | dict(typed))
+    return options, f"POLICY {policy.path}: {', '.join(map(told, shown))}" if shown else None
 
 
 def find_policy(named: str | PathLike[str] | None = None) -> Policy | None:

@@ -1,9 +1,9 @@
 """The optional checks on rerun noise. Each reads the stored, rounded figures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from limen.document.gating import GateOptions
-from limen.document.report import PairRuling
+from limen.document.report import ModelRuling, PairRuling
 from limen.gate.selection import Result, Selected
 
 _TIE = "the two models have the same number of passes. There is no gap to claim."
@@ -76,27 +76,41 @@ def unstable_share(pair: PairRuling, options: GateOptions) -> Result:
 
 
 def drift(selected: Selected, _: GateOptions) -> Iterator[Result]:
-    failed, unknown = (
-        ", ".join(sorted({m.scope_key.model for m in selected.pair.models if m.drift.state == at}))
-        for at in ("FAIL", "UNAVAILABLE")
-    )
+    return drift_of(selected.pair.models, selected.drift_level)
+
+
+def drift_of(cases: Sequence[ModelRuling], level: float) -> Iterator[Result]:
+    """`level` allows only for the cases that the gate judges, so it may be above the report's."""
+
+    def moved(one: ModelRuling) -> bool:
+        tests = one.drift.subchecks.run_effect, one.drift.subchecks.score_trend
+        found = (test.p_value for test in tests if test.p_value is not None)
+        return one.drift.state == "FAIL" or min(found, default=1) <= level
+
+    failed = ", ".join(sorted({one.scope_key.model for one in cases if moved(one)}))
+    unknown = sorted({one.scope_key.model for one in cases if one.drift.state == "UNAVAILABLE"})
     if failed:
         yield "FAIL", f"{failed} did not hold steady. Find the runs that moved, and repeat them."
     elif unknown:
         needs = "It needs repeated runs, with collected_at and model_version on every draw."
-        yield "UNEVALUABLE", f"drift is UNAVAILABLE for {unknown}. {needs}"
+        yield "UNEVALUABLE", f"drift is UNAVAILABLE for {', '.join(unknown)}. {needs}"
     else:
-        yield "PASS", "both models held steady."
+        both = len({one.scope_key.model for one in cases}) > 1
+        yield "PASS", f"{'both models' if both else 'it'} held steady."
 
 
 def grader(selected: Selected, options: GateOptions) -> Iterator[Result]:
-    counted = {one.scope_key: one.grader_defect.defect_pairs for one in selected.pair.models}
+    return grader_of(selected.pair.models, options)
+
+
+def grader_of(cases: Sequence[ModelRuling], options: GateOptions) -> Iterator[Result]:
+    counted = {one.scope_key: one.grader_defect.defect_pairs for one in cases}
     shares = [(c.rate or 0.0, key.model) for key, c in counted.items() if c]
     worst, model = max(shares, default=(0.0, ""))
     if worst > (limit := options.max_grader_defect_share or 0):
         found = f"{worst:.1%} of {model}'s flips are on identical responses, above {limit:.1%}"
         yield "FAIL", f"{found}. Make the grader deterministic, and grade again."
     elif len(shares) < len(counted):
-        yield "UNEVALUABLE", "it needs repeated verdicts, with raw_sha256 on every draw."
+        yield "UNEVALUABLE", "it needs repeated draws, with raw_sha256 on every one."
     else:
         yield "PASS", f"at most {worst:.1%} of flips are on identical responses."

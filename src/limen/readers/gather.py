@@ -33,6 +33,7 @@ from limen.table.draws import KEY, MISREAD, Draws, canonical_frame
 from limen.table.failures import with_failure_kinds
 from limen.table.headlines import misread_gaps
 from limen.table.measures import Metric, task_measures
+from limen.table.passages import with_shared_passages
 from limen.table.renaming import Renaming, new_names
 from limen.table.runs import Run, few
 from limen.table.secrets import without_key_formats
@@ -78,7 +79,7 @@ def gather(files: Sequence[FileReading], options: ReadOptions, inputs: Sequence[
         new_names(options.rename_tasks, frame["task"].unique().to_list(), "task"),
     )
     unread = _unread(files, frame, options, inputs)
-    frame = renaming.applied(frame)
+    frame = with_shared_passages(renaming.applied(frame))
 
     def renamed(metric: Metric) -> Metric:
         task = safe_name(metric.task)
@@ -105,6 +106,7 @@ def gather(files: Sequence[FileReading], options: ReadOptions, inputs: Sequence[
         unread=tuple(map(renaming.of, unread)),
         inputs=tuple(inputs),
         figures=tuple(map(renaming.of, figures)),
+        cut_short=tuple(map(renaming.of, of_runs.cut_short)),
     )
     names = dict(sorted((metric.task, metric.name) for metric in metrics))
     grading = Grading(names, str(rule) if rule else None, measures)

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from limen.core.errors import LimenError
+from limen.core.outputs import CHANGES_HEADER
 from limen.document.options import ReadOptions
 from limen.readers import long_table
 from limen.readers.base import Reading
@@ -190,6 +191,8 @@ def _field_names(schema: Iterable[tuple[str, Any]]) -> Iterator[str]:
 
 
 def _table(source: Source, header: list[str], options: ReadOptions) -> Reading:
+    if source.head.startswith(CHANGES_HEADER):
+        return _harmless("limen wrote it")
     scored = holds_outcomes(header, options)
     if scored or (has_item(header, options) and may_hold_grades(header, options)):
         reading = _by_guess(source, options, scored)

@@ -11,7 +11,7 @@ from limen.table.export import MARKS
 
 ROLES = (*KEY, "verdict", *(name for name in OPTIONAL if name != "instant"), DIRECTION)
 EXTRAS = (
-    *("task_weight", MISREAD, "failure_kind", "item_name", "run_id", "finish_reason"),
+    *("task_weight", MISREAD, "failure_kind", "item_name", "passage", "run_id", "finish_reason"),
     *("input_tokens", "output_tokens", "cost", "latency", "human", *DETAILS),
 )
 """Roles with everyday names. A column of such a name that holds something else is left alone."""
@@ -103,4 +103,4 @@ def assign_roles(names: list[str], options: ReadOptions, path: str | None) -> di
 
 
 def wanted(role: str, options: ReadOptions) -> bool:
-    return options.details or role not in DETAILS or role == "error"
+    return options.details or role not in DETAILS or role in ("error", "prompt")

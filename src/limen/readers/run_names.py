@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from limen.core.errors import LimenError, option
 from limen.core.secrets import safe_name
+from limen.document.naming import within_side
 from limen.document.options import ReadOptions
 from limen.readers.files import FileReading
 from limen.readers.naming import Nameless, is_generic, meaning_of, meanings, names_from_folders
@@ -14,7 +15,8 @@ from limen.table.runs import Run, few
 def named_runs(files: Sequence[FileReading], options: ReadOptions) -> tuple[list[Run], list[str]]:
     """The runs that have draws, and warnings."""
     found = [(f, run) for f in files for run in f.reading.runs if len(run.rows)]
-    declared, warnings = _as_declared([(f.model, run) for f, run in found if f.model])
+    given = [(f.model, run) for f, run in found if f.model]
+    declared, warnings = (_in_sides(given), []) if options.keep_systems else _as_declared(given)
     found = [(f, run) for f, run in found if not f.model]
     if options.model_name:
         return declared + _with_name([run for _, run in found], options.model_name), warnings
@@ -47,6 +49,15 @@ def _folders(f: FileReading, run: Run) -> tuple[str, ...]:
         return run.folders
     one_trial = f.reading.owns_folder and len(f.reading.runs) == len(run.rows) == 1
     return f.folders[:-1] if one_trial else f.folders
+
+
+def _in_sides(given: Sequence[tuple[str, Run]]) -> list[Run]:
+    return [
+        run.changed(
+            model=side if run.model_guessed else within_side(side, run.model), model_guessed=False
+        )
+        for side, run in given
+    ]
 
 
 def _as_declared(given: Sequence[tuple[str, Run]]) -> tuple[list[Run], list[str]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from limen.document.naming import within_side
 from limen.document.options import ReadOptions
 from limen.readers.files import FileReading
 from limen.readers.roles import plain
@@ -114,9 +115,12 @@ def _perhaps_derived(files: Sequence[FileReading], inputs: Sequence[str]) -> dic
 
 def _with_keys(tables: list[OpenTable], options: ReadOptions, said: Remarks) -> None:
     for one in (one for one in tables if one.model):
-        if "model" in one.rows and (count := one.rows["model"].n_unique()) > 1:
+        name = pl.lit(one.model)
+        if "model" in one.rows and options.keep_systems:
+            name = within_side(str(one.model), "") + pl.col("model").cast(pl.String)
+        elif "model" in one.rows and (count := one.rows["model"].n_unique()) > 1:
             said.warnings.append(f"{count} models in {one.path} were all named {one.model}.")
-        one.rows = one.rows.with_columns(model=pl.lit(one.model, pl.Categorical))
+        one.rows = one.rows.with_columns(model=name.cast(pl.Categorical))
     if any(_has_float_ids(one.rows) for one in tables):
         from limen.readers.tables.oddities import unify_ids
 

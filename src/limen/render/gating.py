@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from limen.core.text import printable
-from limen.document.gating import GateResult, Outcome
+from limen.document.gating import GateResult, ModelVerdict, Outcome, PairVerdict
 from limen.document.phrases import BOUNDARY
 from limen.render import markdown
 from limen.render import outline as o
@@ -27,17 +27,18 @@ class Case(NamedTuple):
 
 
 def cases_of(result: GateResult) -> list[Case]:
+    verdicts: list[PairVerdict | ModelVerdict] = [*result.pair_verdicts, *result.model_verdicts]
     cases = [
         Case(
             one.task,
-            f"{one.model_a} vs {one.model_b}",
+            one.subject,
             one.verdict,
             [
                 f"{check.name}: {check.detail}"
                 for check in sorted(one.checks, key=lambda check: check.outcome == "PASS")
             ],
         )
-        for one in result.pair_verdicts
+        for one in verdicts
     ]
     return cases + [
         Case("limen", f"{kind} {number}", "UNEVALUABLE", [told])
@@ -52,7 +53,7 @@ def refusal(reason: str) -> list[Case]:
 
 
 def junit_xml(cases: Sequence[Case]) -> bytes:
-    """One test for each pair. What cannot be evaluated is an error, never a skip."""
+    """One test for each case. What cannot be evaluated is an error, never a skip."""
     root = ElementTree.Element("testsuites", _totals(cases), name="limen gate")
     for title, grouped in groupby(sorted(cases, key=lambda c: c.suite), lambda c: c.suite):
         own, task = list(grouped), printable(title)

@@ -14,10 +14,10 @@ Point = tuple[float, float]
 _MARKED_POINTS = 16
 """More spots would hide their line."""
 _TONES = {
-    "good": ("RESOLVED", "SAME-PRODUCER", "PASS"),
-    "quiet": ("UNRESOLVED", "UNAVAILABLE", "UNDETERMINED", "MAYBE DRIFT"),
+    "good": ("RESOLVED", "SAME-PRODUCER", "PASS", "HOLDS", "IMPROVED"),
+    "quiet": ("UNRESOLVED", "UNAVAILABLE", "UNDETERMINED", "MAYBE DRIFT", "CLUSTERS"),
     "gap": ("INCOMPLETE", "MISSING"),
-    "bad": ("BLOCKED", "MISREAD", "SUBSTITUTED", "NEW VERSION", "FAIL"),
+    "bad": ("BLOCKED", "MISREAD", "SUBSTITUTED", "NEW VERSION", "FAIL", "REGRESSED"),
 }
 
 

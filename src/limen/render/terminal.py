@@ -21,7 +21,7 @@ _COLOURS = {"good": "bold cyan", "quiet": "bold", "bad": "bold red"}
 
 def text_of(outline: o.Outline, width: int, colour: bool) -> str:
     screen = _Screen(max(width, _NARROWEST), colour)
-    closing = [o.Statement("Next", outline.next_step)]
+    closing = [o.Statement("Next", outline.next_step)] if outline.next_step else []
     parts = (outline.opening, *([one] for one in outline.sections), [o.Statements(closing)])
     paragraphs = [screen.text([screen.styled(outline.title, "bold")])]
     paragraphs += (screen.text(screen.drawn(blocks)) for blocks in parts)

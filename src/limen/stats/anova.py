@@ -1,14 +1,15 @@
-"""Two-way analysis of variance of an items x draws table of verdicts, from integer sums."""
+"""Analysis of variance: of an items x draws table of verdicts, and of items in groups."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from limen.core.machine import on_threads
 from limen.core.streams import Stream
-from limen.stats.arrays import Floats, Ints, batches, exact_float
+from limen.stats.arrays import TIE, Floats, Ints, batches, exact_float, ratio, unit_totals
 
 
 class Sources(NamedTuple):
@@ -79,3 +80,23 @@ def _anova(n: int, k: int, total: Any, item_squares: Any, draw_squares: Any) -> 
             residual / scale,
         ),
     )
+
+
+def agreement_p(by_item: Floats, groups: Ints, strata: Ints) -> Floats:
+    """Fisher's (1925) one-way test of whether each row's values agree within groups of items.
+
+    F = MS_between / MS_within, after each stratum's mean is taken away. An item whose value is
+    NaN, or that is alone in its group, takes no part.
+    """
+    present = ~np.isnan(by_item.T)
+    present &= unit_totals(present, groups)[groups] > 1
+    values, in_stratum = np.where(present, by_item.T, 0), unit_totals(present, strata)
+    values = present * (values - ratio(unit_totals(values, strata), in_stratum, 0)[strata])
+    sizes = unit_totals(present, groups)
+    between = ratio(unit_totals(values, groups) ** 2, sizes, 0).sum(0)
+    within, n_groups = np.maximum((values**2).sum(0) - between, 0), np.count_nonzero(sizes, axis=0)
+    df_between = np.maximum(n_groups - 1, 1)
+    df_within = present.sum(0) - df_between - np.count_nonzero(in_stratum, axis=0)
+    statistic = ratio(between * df_within, within * df_between, np.inf)
+    tested = (between > TIE**2) & (df_within > 0)
+    return np.where(tested, special.fdtrc(df_between, df_within, statistic), 1)

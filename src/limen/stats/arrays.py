@@ -55,3 +55,9 @@ def unit_totals(by_item: Floats | Ints, clusters: Ints | None) -> Floats | Ints:
     width = by_item[0].size
     places = clusters[:, None].astype(np.intp) * width + np.arange(width)
     return np.bincount(places.ravel(), by_item.ravel()).reshape(-1, *by_item.shape[1:])
+
+
+def shares_of(by_item: Floats, weights: Floats | None) -> Floats:
+    """[row, item]: each item's part in its row's mean. A NaN has none."""
+    weighed = ~np.isnan(by_item) * (1.0 if weights is None else weights)
+    return ratio(weighed, weighed.sum(1, keepdims=True), 0)

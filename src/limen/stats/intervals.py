@@ -51,19 +51,24 @@ def mean_of(by_item: Floats, clusters: Ints | None = None, weights: Floats | Non
 
 
 def gap_interval(
-    mean: Mean, variance: Variance, p_value: Floats, span: float, level: float
+    mean: Mean,
+    variance: Variance,
+    p_value: Floats,
+    span: Floats | float,
+    level: float,
+    least_se: Floats | float = 0.0,
 ) -> tuple[Floats, Floats]:
     """Student's interval, with Wilson's (1927) allowance for skew and for items not yet seen.
 
     With half_width = t se and skew_shift = t^2 skew / 2, the end away from zero lies at
     skew_shift + sqrt(skew_shift^2 + half_width^2). A share z^2 / (n + z^2) of units may be unlike
     any seen, so no interval has zero width. It excludes zero exactly when p <= 1 - level. Scores
-    lie in a range of `span`.
+    lie in a range of `span`. The half-width is at least z least_se.
     """
     gap, t = mean.value, t_critical(1 - level, variance.df)
-    half_width = t * np.sqrt(variance.value)
-    skew_shift = np.maximum(0, t * t / 2 * np.sign(gap) * mean.skew)
     z = round(float(special.ndtri((1 + level) / 2)), 6)  # as tables give it
+    half_width = np.maximum(t * np.sqrt(variance.value), t_critical(1 - level, np.inf) * least_se)
+    skew_shift = np.maximum(0, t * t / 2 * np.sign(gap) * mean.skew)
     unseen, shown = z * z / (mean.n_units + z * z), p_value <= 1 - level
     least_inward = np.where(shown, unseen * np.abs(gap), np.maximum(unseen * span, np.abs(gap)))
     inward = np.maximum(half_width, least_inward)

@@ -1,24 +1,8 @@
-"""Corrections for many tests. No test applies one itself."""
+"""The false discovery rate among many tests."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from limen.stats.arrays import Floats
-
-
-def holm(p_values: ArrayLike) -> Floats:
-    """Holm's (1979) step-down method, which bounds the chance of any false rejection.
-
-    With the m p-values in ascending order, adjusted(i) = max over j <= i of (m - j + 1) p(j).
-
-    >>> holm([0.01, 0.04, 0.03]).tolist()
-    [0.03, 0.06, 0.06]
-    """
-    p = np.asarray(p_values, dtype=float)
-    order = np.argsort(p, kind="stable")
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return adjusted.clip(max=1.0)
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:

@@ -4,10 +4,16 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from limen.stats.arrays import TIE, Flags, Floats, Ints, batches, ratio
+from limen.stats.arrays import TIE, Flags, Floats, Ints, batches, ratio, shares_of
 from limen.stats.distributions import t_two_sided
 from limen.stats.intervals import Mean, gap_interval, mean_of
-from limen.stats.scores import ItemScores, RunNoise, Variance, with_runs
+from limen.stats.scores import (
+    ItemScores,
+    Variance,
+    least_p_of_draws,
+    pooled_variances,
+    with_runs_of,
+)
 
 Method = Literal["sampled-items", "fixed-items"]
 
@@ -48,14 +54,15 @@ def paired_test(
     *,
     method: Method = "sampled-items",
     level: float = 0.95,
-    span: float = 1.0,
+    span: Floats | float = 1.0,
     where: Flags | bool = True,
     weights: Floats | None = None,
 ) -> PairedTest:
     """Student's (1908) paired test on item means, with a component for runs that vary.
 
     t = difference / sqrt(se_items^2 + se_runs^2), at Satterthwaite's (1946) degrees of freedom.
-    Where few units differ, Fisher's (1935) sign-flip test must reject too.
+    Where few units differ, Fisher's (1935) sign-flip test must reject too. Where the sides have
+    unequal draws, so must Mantel and Haenszel's (1959).
 
     Args:
         a, b: row i of one is tested against row i of the other.
@@ -75,18 +82,21 @@ def paired_test(
     """
     differences = np.where(where, a.means - b.means, np.nan)
     mean = mean_of(differences, clusters, weights)
+    shares = shares_of(differences, weights)
     if method == "fixed-items":
-        items, least_p = _draw_noise(a, b, differences, 1.0 if weights is None else weights)
+        items, least_p = _draw_noise(a, b, shares), least_p_of_draws(a, b, where)
         exact = np.zeros(len(least_p), bool)
     else:
         items, (least_p, exact) = mean.variance, _sign_flips(mean)
-    variance = with_runs(items, (_run_noise(a, b), _run_noise(b, a)))
+    least_se = np.sqrt(_floor(a, b, shares))
+    least_p = np.maximum(least_p, t_two_sided(ratio(mean.value, least_se, np.inf), np.inf))
+    variance = with_runs_of(items, a, b)
     p_without_runs = np.clip(_student(mean.value, items), least_p, 1)
     floor = least_p if method == "fixed-items" else p_without_runs
     p_value = np.clip(_student(mean.value, variance), floor, 1)
     return PairedTest(
         mean.value,
-        *gap_interval(mean, variance, p_value, span, level),
+        *gap_interval(mean, variance, p_value, span, level, least_se),
         p_value=p_value,
         p_without_runs=p_without_runs,
         se_items=np.sqrt(items.value),
@@ -99,22 +109,19 @@ def paired_test(
     )
 
 
-def _run_noise(own: ItemScores, other: ItemScores) -> RunNoise:
-    """A side that ran once is taken to vary like the other, if that one plainly varies."""
-    times = 1 + ratio(own.runs_vary & (other.run_weight == 0), own.run_weight, 0)
-    return RunNoise(own.run_excess * times, own.run_observed * times, own.run_df)
+def _draw_noise(a: ItemScores, b: ItemScores, shares: Floats) -> Variance:
+    parts = np.where(shares > 0, (a.draw_variance, b.draw_variance), 0) * shares**2
+    total, repeats = parts.sum((0, 2)), np.maximum(np.array((a.counts, b.counts)) - 1, 1)
+    df = ratio(total**2, (parts**2 / repeats).sum((0, 2)), np.inf)
+    return Variance(np.where(shares.any(1), total, np.nan), df)
 
 
-def _draw_noise(
-    a: ItemScores, b: ItemScores, differences: Floats, weights: Floats | float
-) -> tuple[Variance, Floats]:
-    """Its variance, and the least p-value: however steady, a gap needs enough draws that differ."""
-    shared, counts = ~np.isnan(differences), np.array((a.counts, b.counts))
-    parts = np.where(shared, (a.draw_variance, b.draw_variance), 0) * weights**2
-    total = parts.sum((0, 2))
-    df = ratio(total**2, (parts**2 / np.maximum(counts - 1, 1)).sum((0, 2)), np.inf)
-    differing = counts.min(0).sum(1, where=np.abs(differences) > TIE)
-    return Variance(ratio(total, (shared * weights).sum(1) ** 2), df), np.exp2(1 - differing)
+def _floor(a: ItemScores, b: ItemScores, shares: Floats) -> Floats:
+    """With unequal draws near 0 or 100%, the side with fewer may show none of its variance."""
+    unequal = ((a.counts != b.counts) & (shares > 0)).any(1)
+    if not unequal.any():
+        return np.zeros(len(shares))
+    return np.asarray(unequal * (pooled_variances(a, b) * shares**2).sum(1))
 
 
 def _student(difference: Floats, variance: Variance) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from limen.stats.arrays import Flags, Floats, Ints, ratio, unit_totals
+from limen.stats.arrays import TIE, Flags, Floats, Ints, ratio, unit_totals
 
 _PLAINLY_VARY = 0.05
 """The usual level. It only decides whether a side that ran once borrows the other's noise."""
@@ -35,6 +35,8 @@ class ItemScores(NamedTuple):
     means: Floats
     """NaN for an item with no scored draw."""
     counts: Ints
+    squares: Floats
+    """The sum of each item's squared residuals."""
     draw_variance: Floats
     """What draw noise adds to each item's mean; NaN for a model without repeats."""
     run_excess: Floats
@@ -46,16 +48,30 @@ class ItemScores(NamedTuple):
     def take(self, models: Ints) -> "ItemScores":
         return ItemScores(*(field[models] for field in self))
 
+    def scaled(self, factors: Floats) -> "ItemScores":
+        """As if each model's scores were multiplied by its factor."""
+        by_item, squared = factors[:, None], factors**2
+        return self._replace(
+            means=self.means * by_item,
+            squares=self.squares * by_item**2,
+            draw_variance=self.draw_variance * by_item**2,
+            run_excess=self.run_excess * squared,
+            run_observed=self.run_observed * squared,
+        )
+
     @property
     def runs(self) -> RunNoise:
         return RunNoise(self.run_excess, self.run_observed, self.run_df)
 
     @property
     def runs_vary(self) -> Flags:
+        return self.runs_vary_at(_PLAINLY_VARY)
+
+    def runs_vary_at(self, level: float) -> Flags:
         """Whether the runs' spread is past what draws explain, by a chi-squared test."""
         excess, observed, df = self.runs
         statistic = df * ratio(observed, np.maximum(observed - excess, 0), np.inf)
-        return np.asarray((excess > 0) & (special.chdtrc(df, statistic) < _PLAINLY_VARY))
+        return np.asarray((excess > 0) & (special.chdtrc(df, statistic) < level))
 
 
 def item_scores(values: Floats, clusters: Ints | None = None) -> ItemScores:
@@ -92,6 +108,39 @@ def with_runs(items: Variance, runs: Sequence[RunNoise]) -> Variance:
     return Variance(total, np.where(total > items.value, df, items.df))
 
 
+def with_runs_of(items: Variance, a: ItemScores, b: ItemScores) -> Variance:
+    """`with_runs` (Satterthwaite 1946) for a pair's gap: total = items + A's runs + B's runs.
+
+    A side that ran once is taken to vary like the other, if that one plainly varies.
+    """
+
+    def noise(own: ItemScores, other: ItemScores) -> RunNoise:
+        times = 1 + ratio(own.runs_vary & (other.run_weight == 0), own.run_weight, 0)
+        return RunNoise(own.run_excess * times, own.run_observed * times, own.run_df)
+
+    return with_runs(items, (noise(a, b), noise(b, a)))
+
+
+def pooled_variances(a: ItemScores, b: ItemScores) -> Floats:
+    """Of each item's difference, if its draws were dealt at random (Mantel and Haenszel 1959).
+
+    With s^2 the variance of both sides' draws taken together, variance = (1 / k_a + 1 / k_b) s^2.
+    It is 0 for an item that one side lacks.
+    """
+    inverse = ratio(a.counts + b.counts, a.counts * b.counts, 0)
+    squares = (a.squares + b.squares) * inverse + (a.means - b.means) ** 2
+    return np.where(inverse > 0, ratio(squares, a.counts + b.counts - 1), 0)
+
+
+def least_p_of_draws(a: ItemScores, b: ItemScores, where: Flags | bool) -> Floats:
+    """However steady, a gap needs enough draws that differ.
+
+    As in the sign test (Dixon and Mood 1946), with m pairs of draws on such items, p = 2^(1 - m).
+    """
+    differs = (np.abs(a.means - b.means) > TIE) & where
+    return np.asarray(np.exp2(1 - np.minimum(a.counts, b.counts).sum(1, where=differs)))
+
+
 _NO_RUNS = 0.0, 0.0, 1.0, 0.0
 """Excess, spread, degrees of freedom and weight that add nothing to any sum."""
 
@@ -102,7 +151,7 @@ def _of_model(values: Floats, clusters: Ints | None) -> tuple[Floats | Ints | fl
     means = ratio(values.sum(1, where=scored), counts)
     repeats = np.maximum(counts - 1, 0)
     if not repeats.any():
-        return means, counts, np.full_like(means, np.nan), *_NO_RUNS
+        return means, counts, np.zeros_like(means), np.full_like(means, np.nan), *_NO_RUNS
     residuals = residuals_of(values, scored, means)
     scaled = residuals * np.sqrt(ratio(1, counts * repeats, 0))[:, None]
     by_item = (unit_totals(scaled, clusters) ** 2).sum(1)
@@ -110,7 +159,8 @@ def _of_model(values: Floats, clusters: Ints | None) -> tuple[Floats | Ints | fl
         by_item = ratio(by_item, unit_totals(repeats > 0, clusters), 0)[clusters]
     # An item drawn once is taken to be as noisy as the others' single draws.
     by_item[repeats == 0] = np.mean((by_item * counts)[repeats > 0])
-    return means, counts, by_item, *_run_noise(residuals, scored, counts, clusters)
+    squares = np.einsum("ij,ij->i", residuals, residuals)
+    return means, counts, squares, by_item, *_run_noise(residuals, scored, counts, clusters)
 
 
 def _run_noise(

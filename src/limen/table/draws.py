@@ -19,6 +19,7 @@ OPTIONAL: dict[str, type[pl.DataType]] = {
     "raw_sha256": pl.String,
     "text": pl.String,
     "cluster": pl.String,
+    "passage": pl.String,
     "task_group": pl.String,
     "prompt_sha256": pl.String,
     "task_weight": pl.Float64,
@@ -49,8 +50,8 @@ class Draws:
 
     A task with no verdict at all is graded, and its value is `score`. A draw without a value is
     an errored draw. Clusters and labels belong to the item, and `task_group` and `task_weight`
-    to the task. `failure_kind` is null for a pass, for a wrong answer and for an error of the
-    infrastructure.
+    to the task. `passage` is equal for items that ask about one text. `failure_kind` is null for a
+    pass, for a wrong answer and for an error of the infrastructure.
     """
 
     frame: pl.DataFrame
@@ -86,3 +87,10 @@ def in_order(frame: pl.DataFrame) -> pl.DataFrame:
 
 def sorted_enum(column: pl.Series) -> pl.Series:
     return column.cast(pl.Enum(column.unique().drop_nulls().cast(pl.String).sort()))
+
+
+def split_by_task(frame: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
+    if frame["task"].n_unique() == 1:  # spares a copy of the table
+        return [(frame["task"][0], frame)]
+    parts = frame.partition_by("task", as_dict=True)
+    return sorted((str(key[0]), rows) for key, rows in parts.items())

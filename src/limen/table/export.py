@@ -31,12 +31,16 @@ def table_kind(path: Path) -> str:
 
 
 def write_table(draws: Draws, path: Path) -> None:
+    write_file(path, EXPORT, table_bytes(exported_rows(draws), path), draws.account.used_paths)
+
+
+def exported_rows(draws: Draws) -> pl.DataFrame:
     rows = draws.frame.drop("instant", strict=False).cast({pl.selectors.enum(): pl.String})
     if lower := draws.grading.lower_is_better:
         rows = rows.with_columns(pl.when(pl.col("task").is_in(lower)).then(False).alias(DIRECTION))
     if _invites_regrading(rows):
         rows = rows.with_columns(pl.lit(1).alias(SETTLED))
-    write_file(path, EXPORT, table_bytes(rows, path), draws.account.used_paths)
+    return rows
 
 
 def _invites_regrading(rows: pl.DataFrame) -> bool:

@@ -64,6 +64,7 @@ def reconcile_runs(
         headline_gaps=tuple(headlines.explained_gaps(runs, rows)),
         notes=(*remarks.metric_notes(runs), *notes),
         warnings=tuple(dict.fromkeys(warnings)),
+        cut_short=tuple(remarks.cut_short(runs)),
     )
     metrics = [Metric(r.task, r.metric, r.higher_is_better, r.as_asked) for r in runs if r.metric]
     return Reconciled(_as_table(rows, runs, secrets), account, list(dict.fromkeys(metrics)))

@@ -16,6 +16,8 @@ from limen.table.draws import LABEL_PREFIX, sorted_enum
 
 UNDATED = 2**63 - 1
 """It sorts after every real instant."""
+MEMBER, ITEM_WEIGHT = "member", "item_weight"
+"""Columns of tasks that are taken as one: each item's own task, and its weight."""
 _FEWER = "Split the input, and report on the parts."
 
 
@@ -58,6 +60,11 @@ class TaskMatrix(Struct, frozen=True, eq=False, dict=True):
     def label_keys(self) -> list[str]:
         named = (c for c in self.frame.columns if c.startswith(LABEL_PREFIX) and self.has(c))
         return [column.removeprefix(LABEL_PREFIX) for column in named]
+
+    @property
+    def by_position(self) -> bool:
+        """Whether some model's draw ids are too many to name runs."""
+        return any(ids[0] == "#1" for ids in self.run_ids)
 
     def has(self, column: str) -> bool:
         return column in self.frame.columns and self.frame[column].null_count() < len(self.frame)

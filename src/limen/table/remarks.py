@@ -7,7 +7,7 @@ import polars as pl
 
 from limen.core.secrets import safe_name
 from limen.core.text import plural
-from limen.document.account import DroppedDraws
+from limen.document.account import CutShort, DroppedDraws
 from limen.table.runs import Run, few
 
 
@@ -80,3 +80,8 @@ def metric_notes(runs: Sequence[Run]) -> list[str]:
         choice = f" --metric can choose: {listed}." if others and not run.as_asked else ""
         tasks[f"{run.metric}.{choice}"].append(task)
     return [f"The metric of {few(names, 'task')} is {text}" for text, names in tasks.items()]
+
+
+def cut_short(runs: Sequence[Run]) -> list[CutShort]:
+    finished = {(run.model, run.task) for run in runs if not run.unfinished}
+    return [CutShort(*key) for key in sorted({(run.model, run.task) for run in runs} - finished)]

@@ -49,6 +49,8 @@ class Draw(msgspec.Struct, gc=False):
     """The same in every log that holds this very response, and unlike any other's."""
     item_name: str | None = None
     """For people, where the id is not readable."""
+    passage: str | None = None
+    """From `passage_in`."""
     finish_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None

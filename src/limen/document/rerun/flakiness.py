@@ -115,3 +115,18 @@ class FlakyItem(Record, frozen=True):
     """Scored draws, in the same order."""
     mean_flakiness: float
     """Mean f over the models that have it twice or more."""
+
+
+class PassCount(Record, frozen=True):
+    """The items of one model that passed equally often."""
+
+    passed: int
+    """Draws that passed."""
+    failed: int
+    """Draws that failed."""
+    errored: int
+    """Draws without a verdict."""
+    n_items: int
+    """How many such items there are."""
+    ids: tuple[str, ...] = ()
+    """Their ids. A model lists its worst 1,000, or its worst 20 on a task with over two models."""

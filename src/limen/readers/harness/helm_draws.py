@@ -11,6 +11,7 @@ from limen.readers.harness.helm_log import InstanceStats, RequestResult, Request
 from limen.readers.harness.settings import number
 from limen.readers.harness.values import count, error_line
 from limen.readers.source import Source
+from limen.table.passages import passage_in
 from limen.table.runs import Draw, digest, utc_time
 
 Key = tuple[str, int]
@@ -75,6 +76,7 @@ def draw_of(key: Key, score: float | None, stats: Stats, state: RequestState | N
     draw.labels = {name: value for name, value in labels.items() if value}
     draw.prompt_sha256 = digest(state.request.prompt)
     draw.content = as_text([instance.input.text, _answers(state)])
+    draw.passage = passage_in(instance.input.text)
     draw.collected_at, draw.cached = utc_time(result.request_datetime), result.cached
     draw.latency = number(result.request_time) or draw.latency
     return draw

@@ -10,6 +10,7 @@ from limen.readers.harness.inspect_log import Event, Sample, Score, Served
 from limen.readers.harness.settings import first_line, labels_of
 from limen.readers.harness.values import listed
 from limen.readers.source import Source
+from limen.table.passages import passage_in
 from limen.table.runs import Draw, digest, utc_time
 
 AT_HOST = " at "
@@ -46,6 +47,7 @@ def draw_of(sample: Sample, model: str, cluster: str | None, details: Source | N
         failure_kind="infrastructure" if failed else None if sample.limit is None else "limit",
         response_id=sample.uuid,
         item_name=sample.description,
+        passage=passage_in(_asked(sample)),
         finish_reason=choice.stop_reason if choice else None,
         latency=sample.working_time or sample.total_time,
     )

@@ -12,11 +12,14 @@ import msgspec
 from limen.readers.decoding import Fields, as_text, decode_file, decode_lines, mapping
 from limen.readers.harness.settings import labels_of, number
 from limen.readers.source import Source
+from limen.table import passages
 from limen.table.runs import Draw
 
 T = TypeVar("T")
 _LABELS = ("subject", "category", "subcategory", "domain", "topic", "level", "difficulty", "type")
-_Doc = msgspec.defstruct("_Doc", [(name, Any, None) for name in _LABELS], bases=(Fields,))
+_Doc = msgspec.defstruct(
+    "_Doc", [(name, Any, None) for name in (*_LABELS, *passages.NAMES)], bases=(Fields,)
+)
 
 
 class _Line(Fields):
@@ -68,7 +71,11 @@ def draws(
             value = value[0]
         hashed = hashlib.sha256(graded.encode()).hexdigest()
         draw = Draw(str(line.doc_id), 0, number(value), text, hashed, line.prompt_hash)
-        draw.content, draw.labels = line.doc_hash, _labels(line.doc)
+        draw.content = line.doc_hash
+        if isinstance(line.doc, _Doc):
+            own = msgspec.structs.astuple(line.doc)
+            draw.labels = _labels(own[: len(_LABELS)])
+            draw.passage = passages.passage_in(next(filter(None, own[len(_LABELS) :]), None))
         yield _with_details(draw, line) if details else draw
 
 
@@ -104,10 +111,10 @@ def _line_with(metric: str, details: bool) -> Any:
     return msgspec.defstruct("_Scored", fields, bases=(_Line,), rename={"value": metric})
 
 
-def _labels(doc: Any) -> dict[str, str] | None:
+def _labels(values: tuple[Any, ...]) -> dict[str, str] | None:
     try:
-        return _labels_from(msgspec.structs.astuple(doc))
-    except TypeError:  # the document is not an object, or holds a list under one of these names
+        return _labels_from(values)
+    except TypeError:  # the document holds a list under one of these names
         return None
 
 

@@ -11,6 +11,7 @@ from limen.readers.tables.cells import UNGRADED
 from limen.readers.tables.layout import ColumnRoles
 from limen.readers.tables.reading import CONTENT, LINE, METRIC, SPARE, WHOLE_ROW
 from limen.readers.tables.spellings import numbers_in, spelled_out
+from limen.table import passages
 from limen.table.draws import DIRECTION
 from limen.table.runs import digest
 
@@ -20,6 +21,7 @@ _SAMPLED, _SAMPLED_CHARACTERS = 40, 4000
 """Enough to tell whether two tables hold the same questions."""
 _OPTIONS = 10
 """The most that a multiple-choice question has."""
+_PASSAGE = f"({'|'.join(passages.NAMES)})(_id|_text)?"
 _READABLE = 60
 """Characters. A longer question gets a hash for its id, and its start for its name."""
 
@@ -68,6 +70,8 @@ def arranged(
         for role, names in (later | layout.columns).items()
         if names[0] not in (roles.NONE, roles.HEADER, roles.ROW)
     }
+    if texts := [name for name in block.columns if says.named(_PASSAGE, name)]:
+        found.setdefault("passage", block[texts[0]])
     found |= {SPARE + name: _levels(column(name)) for name in spare}
     if "draw_id" not in found:
         own = [c for c in block if c.name != LINE and not says.named(says.INDEX, c.name)]

@@ -16,6 +16,7 @@ from limen.readers.tables.spellings import ABSENT, WORDS, numbers_in, spelled_ou
 from limen.table.draws import MISREAD, OPTIONAL
 from limen.table.export import SETTLED
 from limen.table.failures import KIND
+from limen.table.passages import passages_in
 
 _UNCLEAR = r"^[1-9]\d{0,2},\d{3}$"
 """Its comma may be a decimal or a grouping one."""
@@ -93,7 +94,9 @@ def with_extras(
         if "error" in rows and SETTLED not in rows:
             rows = _with_errors(rows, grades, notes, warnings)
         rows = _with_kinds(rows, grades)
-    return rows.drop(UNGRADED, *(() if options.details else ["error"]), strict=False)
+    if "prompt" in rows and "passage" not in rows:
+        rows = rows.with_columns(passages_in(rows["prompt"]))
+    return rows.drop(UNGRADED, *(() if options.details else ["error", "prompt"]), strict=False)
 
 
 def _said(rows: pl.DataFrame) -> pl.Expr:

@@ -16,7 +16,7 @@ from limen.document.claim import Claim, Standing
 from limen.document.findings import CHANGED, DRIFTED, Finding
 from limen.document.measure import Measure
 from limen.document.pairs import Pair, pairs_of
-from limen.document.report import ModelRuling, PairRuling, ReportDocument, TaskRuling
+from limen.document.report import GroupRuling, ModelRuling, PairRuling, ReportDocument, TaskRuling
 from limen.document.rerun.flakiness import FlakyItem
 from limen.render.marks import name
 
@@ -66,12 +66,18 @@ class Board:
         self.flaky_items: Sequence[FlakyItem] = ()
         self.failed_items: Sequence[str] = ()
         self.item_names: Mapping[str, str] = {}
-        self.weighted = False
+        self.group: GroupRuling | None = None
+        self.is_own_suite = False
+        """Whether it is a suite that the input does not have as a group."""
         self.by_name: list[ModelRuling] = []
         """In the order of a flaky item's counts."""
         self.findings: list[Finding] = []
         self.pairs: dict[tuple[int, ...], Pair] = {}
         """By their two places on the leaderboard."""
+
+    @property
+    def is_suite(self) -> bool:
+        return bool(self.group and self.group.is_suite)
 
     @property
     def models(self) -> list[ModelRuling]:
@@ -95,8 +101,14 @@ class Board:
 
     @property
     def size(self) -> str:
-        parts = [f"a group of {plural(len(self.tasks), 'task')}"] if self.tasks else []
-        parts += ["weighted as in the harness"] if self.weighted else []
+        parts = []
+        if group := self.group:
+            tasks, own = plural(len(self.tasks), "task"), self.is_own_suite
+            parts.append(tasks if own else f"a group of {tasks}")
+            if group.weights:
+                parts.append("each weighing alike" if own else "weighted as in the harness")
+            if group.reversed_tasks:
+                parts.append(f"{len(group.reversed_tasks):,} counted as 1 - score")
         parts.append(_span([row.n_items for row in self.standings], "item"))
         parts.append(_span([row.n_runs for row in self.standings], "run"))
         if self.measure.graded:
@@ -125,12 +137,14 @@ class Board:
 
 
 def boards_of(report: ReportDocument) -> list[Board]:
-    """Groups first, then the tasks that a reader most needs to see."""
+    """The suite and groups first, then the tasks that a reader most needs to see."""
     rulings, measures = report.rulings, report.grading.measures
-    rows = {one.group: one.leaderboard for one in rulings.group} | rulings.leaderboards()
+    rows = {one.group: one.leaderboard for one in rulings.pooled} | rulings.leaderboards()
     boards = {title: Board(title, own, measures[title]) for title, own in rows.items()}
-    for group in rulings.group:
-        boards[group.group].tasks, boards[group.group].weighted = group.tasks, bool(group.weights)
+    for group in rulings.pooled:
+        boards[group.group].tasks, boards[group.group].group = group.tasks, group
+    for suite in rulings.suite:
+        boards[suite.group].is_own_suite = True
     for task in rulings.task:
         board = boards[task.scope_key.task]
         board.ruling, board.flaky_items = task, _as_passes(task.flaky_items, board.measure)
@@ -154,7 +168,8 @@ def _urgency(board: Board) -> tuple[bool, ...]:
     codes = {one.code for one in board.findings}
     changed, lacking = not codes.isdisjoint(CHANGED), board.tally["INCOMPLETE"] > 0
     changed = changed or "MISREAD" in codes
-    return bool(board.tasks), changed, lacking, *(c in codes for c in DRIFTED), bool(board.pairs)
+    whole = board.is_suite, bool(board.tasks)
+    return *whole, changed, lacking, *(c in codes for c in DRIFTED), bool(board.pairs)
 
 
 def _as_passes(items: Sequence[FlakyItem], measure: Measure) -> Sequence[FlakyItem]:

@@ -61,8 +61,19 @@ def _same_outputs(t: _Told) -> str:
 def _grader(t: _Told) -> str:
     others = f", and also for {plural(len(t.found) - 1, 'other model')}" if t.found[1:] else ""
     return (
-        f"The same response was both passed and failed on {plural(t.count, 'item')} for "
+        f"The same response got different grades on {plural(t.count, 'item')} for "
         f"{t.who} ({t.one.share:.1%} of its flips){others}. Make the grader deterministic."
+    )
+
+
+def _related(t: _Told) -> str:
+    gaps, where = (
+        sum(one.count or 0 for one in t.found),
+        names([one.task or "" for one in t.found], 3),
+    )
+    return (
+        f"On {where}, items that share {t.one.detail} gain and lose together, so they count as "
+        f"clusters in {plural(gaps, 'gap')}. --cluster-by none turns that off."
     )
 
 
@@ -121,6 +132,7 @@ WORDINGS: dict[Code, _Wording] = {
     "MISSING_ITEMS": _Wording("MISSING", _missing),
     "ERRORED_DRAWS": _Wording("MISSING", _missing),
     "MISSING_TASK": _Wording("MISSING", _missing_tasks, ("model",)),
+    "RELATED_ITEMS": _Wording("CLUSTERS", _related, ("detail",)),
     "HARNESS_SCORE": _Wording("HARNESS", _harness),
     "CORPUS_SCORE": _Wording("HARNESS", _corpus, ("task", "names")),
     "MAYBE_DRIFT": _Wording("MAYBE DRIFT", _maybe_drift, ()),

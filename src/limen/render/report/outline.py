@@ -27,6 +27,7 @@ from limen.render.report.overview import (
 
 BOARD_SECTIONS: dict[str, tuple[Room, Callable[[Board, Room], o.Section | None]]] = {
     "Leaderboard": (SCREEN, standings.leaderboard),
+    "Cost": (SCREEN, standings.usage),
     "Failures": (SCREEN, standings.failures),
     "Verdicts": (SCREEN, standings.verdicts),
     "Pairs": (PAGE, standings.pairs),
@@ -112,13 +113,18 @@ def _on_page(boards: Sequence[Board], shown: Sequence[Board], room: Room) -> lis
         aside = f"{board.size}. {verdict_told([board]) if board.pairs else 'One model.'}"
         parts = _of_board(board, room, f"-{at}")
         blocks.append(o.Fold(name(board.title), parts, aside, f"board-{at}", open=not at))
-    note = "Each task is judged alone. The top gap is between its first and second models."
+    note = (
+        "Verdicts allow for the number of tasks. A task's top gap is between its best two models."
+    )
     return [o.Section("Tasks", blocks, note, "tasks", "Tasks")]
 
 
 def _task_list(boards: Sequence[Board], room: Room, linked: int) -> list[o.Element]:
     def row(at: int, board: Board) -> list[str | o.Cell]:
-        title, top = name(board.title) + (" (group)" if board.tasks else ""), board.standings[0]
+        title, top = (
+            name(board.title) + (" (group)" if board.tasks and not board.is_own_suite else ""),
+            board.standings[0],
+        )
         return [
             o.Cell(title, link=f"board-{at}") if at < linked else title,
             name(top.model),

@@ -103,10 +103,13 @@ class Overview:
             told = f"{standing_told(first.standings[0], first.measure)}."
         else:
             told = verdict_told(self.tasks)
-        groups = [board for board in self.boards if board.tasks and board.gaps]
-        if len(groups) == 1:
-            whole = f"Across {name(groups[0].title)}, {_lowered(verdict_told(groups))}"
+        groups = [board for board in self.boards if board.tasks]
+        wholes = [board for board in groups if board.is_suite] or (groups if not groups[1:] else [])
+        if with_gaps := [board for board in wholes if board.gaps]:
+            whole = f"Across {_whole(with_gaps)}, {_lowered(verdict_told(with_gaps))}"
             told = f"{whole} Task by task, {_lowered(told)}"
+        elif len(wholes) == 1 and len(self.report.n.models) == 1:
+            told = f"Across {_whole(wholes)}, {standing_told(first.standings[0], first.measure)}."
         if causes := [gap.claim.cause for gap in self._gaps if gap.claim.cause]:
             kinds = dict.fromkeys(phrases.FAILURES[k] for cause in causes for k in cause.kinds)
             which = "it" if len(self._gaps) == 1 else plural(len(causes), "verdict")
@@ -136,7 +139,7 @@ class Overview:
         if self._drifted:
             return "Find out why the runs moved, and repeat them, before quoting a score."
         if not self.report.rulings.pair:
-            return "Add a second model's logs to compare the two."
+            return "Add a second model's logs to compare the two, or gate with --min-score."
         if not self.tally:
             return "Make it again with `limen report`, for a verdict on each gap."
         if self.report.unread:
@@ -203,6 +206,16 @@ def verdict_told(boards: Sequence[Board]) -> str:
     if real:
         return f"{tally['RESOLVED']:,} of {count:,} gaps {real}; {rest}."
     return f"No gap is shown to be real: {rest}."
+
+
+def _whole(boards: Sequence[Board]) -> str:
+    if boards[1:]:
+        return f"{len(boards):,} suites of like scores"
+    return (
+        f"the suite of {len(boards[0].tasks):,} tasks"
+        if boards[0].is_own_suite
+        else name(boards[0].title)
+    )
 
 
 def _lowered(sentence: str) -> str:

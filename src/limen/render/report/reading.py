@@ -1,7 +1,7 @@
 """The account of the input, in sentences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -59,7 +59,11 @@ def _directions(report: ReportDocument) -> Iterator[str]:
 
 def remarks(report: ReportDocument, account: Account) -> list[str]:
     """What was left out, and the choices made. The first matter most."""
-    return [*_dropped(account), *_skipped(account), *_declared(report), *account.notes]
+    return input_remarks(account, _declared(report))
+
+
+def input_remarks(account: Account, declared: Iterable[str] = ()) -> list[str]:
+    return [*_dropped(account), *_skipped(account), *declared, *account.notes]
 
 
 def told_of(account: Account) -> list[str]:
@@ -97,6 +101,8 @@ def _declared(report: ReportDocument) -> Iterator[str]:
     if options.errors == "fail":
         yield "Errored draws count as failures, as declared."
     if options.shared_items:
-        yield "Each pair is judged on its shared items alone, as declared."
-    if options.cluster_by:
-        yield f"Items are clustered by {name(options.cluster_by)}."
+        yield "As declared, a pair is judged on its shared items, and a score on those of all."
+    if label := options.cluster_label:
+        yield f"Items are clustered by {name(label)}."
+    elif options.cluster_by:
+        yield "Items are not clustered, as declared."

@@ -6,8 +6,9 @@ from msgspec.structs import astuple
 
 from limen.document import phrases
 from limen.document.base import Interval
-from limen.document.claim import RankRange
+from limen.document.claim import RankRange, Standing
 from limen.document.measure import Measure
+from limen.document.usage import HEADS, RESOURCES, Resource, Usage
 from limen.render import axes
 from limen.render import outline as o
 from limen.render.figures import NONE, points, score
@@ -103,6 +104,32 @@ def _reliability(board: Board) -> str | None:
     return f"For {which} tries, pass^j (all pass) is {every}; pass@j (any passes) is {some}."
 
 
+def usage(board: Board, room: Room) -> o.Section | None:
+    resources = [one for one in RESOURCES if any(_logged(row, one) for row in board.standings)]
+    if not resources:
+        return None
+
+    def cell(used: Usage | None) -> str:
+        if used is None or used.ci95 is None:
+            return phrases.used(used.mean) if used else NONE
+        return f"{phrases.used(used.mean)} ± {phrases.used(used.ci95.hi - used.mean, used.mean)}"
+
+    rows = [
+        (*(cell(row.usage.get(one)) for one in resources), name(row.model))
+        for row in board.standings
+    ]
+    head = (*(HEADS[one] for one in resources), "model")
+    table = o.Table("Cost, tokens and latency", head, rows[: room.models], [len(resources)])
+    note = "For each draw, with 95% intervals"
+    caption = [] if room.depth == PAGE.depth else [o.Text(f"{note}:")]
+    more = o.More(len(rows) - room.models, "model")
+    return o.Section(table.title, [*caption, table, more], f"{note}.")
+
+
+def _logged(row: Standing, resource: Resource) -> bool:
+    return resource in row.usage and row.usage[resource].mean > 0
+
+
 def failures(board: Board, room: Room) -> o.Section | None:
     """Only where there is more to tell than wrong answers."""
     counts = {row.model: astuple(row.failures) for row in board.standings if row.failures}
@@ -132,7 +159,7 @@ def pairs(board: Board, _: Room) -> o.Section | None:
     unit = "" if board.measure.graded else " in points"
     note = f"Each gap{unit}, on the pair's shared items, with its 95% interval."
     if board.gaps[1:]:
-        note += " Verdicts and p allow for the number of pairs; the intervals do not."
+        note += " Verdicts and p allow for the number of gaps in the report; the intervals do not."
     if len(board.gaps) <= _ALL_IN_FOREST:
         return o.Section("Pairs", [_forest(board.gaps, board.measure)], note)
     title, few = "Neighbours on the leaderboard", len(board.standings) <= _MATRIX_FIGURES
@@ -153,7 +180,7 @@ def _forest(gaps: Sequence[Gap], measure: Measure) -> o.PlotTable:
             whisker=whisker,
             figure=phrases.amount(whisker[0], measure, True) if whisker else NONE,
             extra=phrases.between(claim.ci95, measure, sign) if claim.ci95 else NONE,
-            under_extra=phrases.p_value(claim.p_adjusted),
+            under_extra=phrases.p_value(claim.p_deciding),
         )
 
     rows = list(map(row, gaps))

@@ -71,7 +71,7 @@ def _claim(claim: Claim, measure: Measure) -> fmt.Row:
         claim.status,
         phrases.amount(claim.delta, measure, True),
         phrases.between(claim.ci95, measure) if claim.ci95 else fmt.NONE,
-        *map(fmt.chance, (claim.p_value, claim.p_adjusted, claim.p_items)),
+        *map(fmt.chance, (claim.p_value, claim.p_deciding, claim.p_items)),
         fmt.whole(claim.n_items),
         phrases.between(claim.missing.worst_case, measure) if claim.missing else fmt.NONE,
     )
