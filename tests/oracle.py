@@ -64,6 +64,12 @@ def components_of(a, b):
     return found
 
 
+def dealt_variance(a, b):
+    """Of the gap, if each item's draws were dealt to the two sides at random."""
+    inverse = 1 / a.shape[1] + 1 / b.shape[1]
+    return sum(inverse * np.var([*x, *y], ddof=1) for x, y in zip(a, b, strict=True)) / len(a) ** 2
+
+
 def claim(a, b, span=1.0, level=0.95):
     d = a.mean(1) - b.mean(1)
     n, gap, differing = len(d), round(d.mean(), 12), d[np.abs(d) > 1e-12]
@@ -72,6 +78,9 @@ def claim(a, b, span=1.0, level=0.95):
     floor = 2.0 ** (1 - len(differing))
     if len(differing) <= 24:
         floor = max(floor, sign_flip(differing, mid=n >= 20))
+    least_se = math.sqrt(dealt_variance(a, b)) if a.shape != b.shape else 0
+    by_dealing = 2 * stats.norm.sf(abs(gap) / least_se) if least_se else 0
+    floor = max(floor, by_dealing)
     p_items = min(1, max(floor, student(gap, of_items, n - 1)))
     p_value = max(p_items, student(gap, variance, df))
 
@@ -79,7 +88,8 @@ def claim(a, b, span=1.0, level=0.95):
     r = d - gap
     skew = (r**3).sum() / (r**2).sum() / n if of_items > 1e-20 else 0
     shift = max(0, np.sign(gap) * skew * t**2 / 2)
-    near, far = t * math.sqrt(variance), shift + math.sqrt(shift**2 + t**2 * variance)
+    near = max(t * math.sqrt(variance), stats.norm.ppf((1 + level) / 2) * least_se)
+    far = shift + math.hypot(shift, near)
     unseen = stats.chi2.ppf(level, 1) / (n + stats.chi2.ppf(level, 1))
     if p_value <= 1 - level:
         near = max(near, unseen * abs(gap))
@@ -95,11 +105,11 @@ def claim(a, b, span=1.0, level=0.95):
         "df": df,
         "se_items": math.sqrt(of_items),
         "se_runs": math.sqrt(variance - of_items),
-        **_these_items(a, b, gap, len(differing), components),
+        **_these_items(a, b, gap, len(differing), components, by_dealing),
     }
 
 
-def _these_items(a, b, gap, differing, components):
+def _these_items(a, b, gap, differing, components, by_dealing):
     fewest = min(a.shape[1], b.shape[1])
     if fewest < 2:
         return {"p_these_items": None, "se_draws": None}
@@ -108,7 +118,10 @@ def _these_items(a, b, gap, differing, components):
     df = total**2 / sum(part**2 / own for part, own in parts) if total else 1e9
     p = student(gap, *with_runs(total / len(a) ** 2, df, components))
     floor = 2.0 ** (1 - fewest * differing)
-    return {"p_these_items": min(1, max(p, floor)), "se_draws": math.sqrt(total) / len(a)}
+    return {
+        "p_these_items": min(1, max(p, floor, by_dealing)),
+        "se_draws": math.sqrt(total) / len(a),
+    }
 
 
 def score_interval(y, graded):

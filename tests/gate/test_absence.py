@@ -87,7 +87,7 @@ def test_a_chosen_task_adds_nothing_to_what_a_claim_already_covers():
     [
         ({"tasks": ["alone"]}, "task 'alone' has one model"),
         ({"tasks": ["meth"]}, "no task 'meth'. Did you mean 'math'?"),
-        ({"tasks": ["zzz"]}, "no task 'zzz'. It has: alone, math."),
+        ({"tasks": ["zzz"]}, "no task 'zzz'. It has: alone, math, suite."),
         ({"pairs": ["math:cend>base"]}, "Did you mean 'math:cand>base'?"),
         ({"pairs": ["math:base>cend"]}, "Did you mean 'math:base>cand'?"),
     ],

@@ -42,8 +42,8 @@ def run(line):
         ("extra-check-weakens-gate", "t.csv", "--pair 'a>b' --require-drift-pass", 1, "UNRESOLVED"),
         ("lm-eval-lower-is-better", "logs", "--no-regression 'bias:new>=old'", 1, "is +65.0"),
         ("lm-eval-lower-is-better", "logs", "--pair 'old>new'", 0, "old leads new by 65.0 points"),
-        ("lower-is-better", "logs", GUARDED, 1, "a loss beyond 0.020 is shown"),
-        ("lower-is-better", "loss.csv --metric loss", GUARDED, 1, "a loss beyond 0.020 is shown"),
+        ("lower-is-better", "logs", GUARDED, 1, "is shown, and may exceed 0.020"),
+        ("lower-is-better", "loss.csv --metric loss", GUARDED, 1, "is shown, and may exceed 0.020"),
         (
             "margin-2-partial-credit",
             "t.csv",

@@ -8,7 +8,7 @@ from tables import dated, report, table
 
 from limen import GateOptions, evaluate_gate
 from limen.document.base import Counted, Interval
-from limen.document.claim import Missing
+from limen.document.claim import Fixed, FixedGap, Missing
 from limen.gate.evaluate import evaluate
 
 NONE = Counted.of(0, 1)
@@ -34,7 +34,8 @@ def check(document, name, lower=False, pair=(), claim=(), **options):
 
 
 def gap(lo, hi, sign=1):
-    return {"delta": sign * (lo + hi) / 2, "ci95": Interval(*sorted((sign * lo, sign * hi)))}
+    delta, reach = sign * (lo + hi) / 2, (hi - lo) / 2
+    return {"delta": delta, "fixed": Fixed(FixedGap(delta, reach, reach, 0.05 if hi < 0 else 0.5))}
 
 
 WAYS = [("a>=b", False, 1), ("b>=a", False, -1), ("a>=b", True, -1), ("b>=a", True, 1)]
@@ -44,10 +45,11 @@ WAYS = [("a>=b", False, 1), ("b>=a", False, -1), ("a>=b", True, -1), ("b>=a", Tr
 @pytest.mark.parametrize(
     ("lo", "hi", "outcome", "words"),
     [
-        (-0.019, 0.05, "PASS", "so a loss beyond 2.0 points is ruled out"),
-        (-0.02, 0.05, "FAIL", "is not ruled out"),
-        (-0.09, -0.02, "FAIL", "is not ruled out"),
-        (-0.09, -0.021, "FAIL", "is shown"),
+        (-0.019, 0.05, "PASS", "A loss beyond 2.0 points is ruled out"),
+        (-0.019, -0.001, "PASS", "A loss beyond 2.0 points is ruled out"),
+        (-0.021, 0.05, "FAIL", "is not ruled out"),
+        (-0.09, 0.002, "FAIL", "is not ruled out"),
+        (-0.09, -0.002, "FAIL", "is shown"),
     ],
 )
 def test_no_regression_from_either_side(document, spelled, lower, sign, lo, hi, outcome, words):
@@ -61,17 +63,18 @@ def test_no_regression_from_either_side(document, spelled, lower, sign, lo, hi, 
 
 
 @pytest.mark.parametrize("wide", ["ci95_if_failed", "worst_case"])
-def test_no_regression_counts_what_is_missing_against_the_candidate(document, wide):
+def test_a_stored_claim_without_a_fixed_gap_is_judged_by_its_own_intervals(document, wide):
     lost = Missing(NONE, NONE, NONE, NONE, 0, Interval(0.1, 0.2), 1, Interval(0.1, 0.2))
-    for missing, outcome in ((lost, "PASS"), (replace(lost, **{wide: Interval(-0.1, 1)}), "FAIL")):
-        found = check(document, "no-regression", claim={"missing": missing}, no_regression=["a>=b"])
-        assert found[0] == outcome
-        assert "so a loss is" in found[1]
+    wider = replace(lost, **{wide: Interval(-0.1, 1)})
+    for missing, outcome in ((lost, "PASS"), (wider, "UNEVALUABLE")):
+        claim = {"missing": missing, "fixed": None}
+        assert check(document, "no-regression", claim=claim, no_regression=["a>=b"])[0] == outcome
 
 
 def test_without_an_interval_no_regression_cannot_be_evaluated(document):
-    found = check(document, "no-regression", claim={"ci95": None}, no_regression=["a>=b"])
-    assert found == ("UNEVALUABLE", "too few items are shared for an interval. Add some.")
+    claim = {"ci95": None, "fixed": None}
+    found = check(document, "no-regression", claim=claim, no_regression=["a>=b"])
+    assert found == ("UNEVALUABLE", "too few items are shared. Run both on the same.")
     old = evaluate_gate(stored("v2"), GateOptions(no_regression=["model-a>=model-b"]))
     assert old.exit_code == 2
     assert "holds no claim" in old.failures[0]
@@ -80,7 +83,7 @@ def test_without_an_interval_no_regression_cannot_be_evaluated(document):
 @pytest.mark.parametrize(("spelled", "lower", "sign"), WAYS)
 @pytest.mark.parametrize(
     ("now", "outcome"),
-    [((-0.019, 0.05), "PASS"), ((-0.02, 0.05), "FAIL"), ((0.1, 0.3), None), ((-0.1, 0.6), None)],
+    [((-0.019, 0.05), "PASS"), ((-0.02, 0.02), "FAIL"), ((0.1, 0.3), None), ((-0.1, 0.6), None)],
 )
 def test_the_latest_runs_count_only_if_they_are_worse(document, spelled, lower, sign, now, outcome):
     latest = replace(document.rulings.pair[0].claim, **gap(*now, sign))

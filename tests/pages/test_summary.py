@@ -132,7 +132,7 @@ _TWIN = with_text(table({"a": 0.5}))
         ),
         (
             _PAIR.with_columns(raw_sha256=pl.format("{} answers {}", "model", "item_id")),
-            "GRADER The same response was both passed and failed on",
+            "GRADER The same response got different grades on",
         ),
         (
             _PAIR.with_columns(

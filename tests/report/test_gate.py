@@ -130,7 +130,7 @@ def test_no_regression_needs_a_loss_ruled_out():
     assert code(TIED.filter(pl.col("item_id") < "i0030"), "t:a>=b", 0.02) == 1
     assert code(WIDE, "t:b>=a", 0.02) == 1
     errored = table(a="11 " * 295 + "ee " * 5, b="11 " * 300)
-    assert (code(errored, "t:a>=b", 0.02), code(errored, "t:b>=a", 0.02)) == (1, 0)
+    assert (code(errored, "t:a>=b", 0.02), code(errored, "t:b>=a", 0.02)) == (2, 0)
     for margin in (2, -1, float("nan")):
         with pytest.raises(LimenError, match="margin"):
             code(TIED, "t:a>=b", margin)

@@ -24,6 +24,8 @@ FIT = "punchmark fit {in}/known --detector trivial --m-grid 25 --n-null 500 --n-
 WRITES = {
     "limen report --out": ("limen report {in}/t.csv --out {out}", "r"),
     "limen report --step-summary": ("limen report {in}/t.csv --step-summary {out}", "s.md"),
+    "limen diff --out": ("limen diff {in}/a.csv {in}/a.csv --out {out}", "d"),
+    "limen diff --step-summary": ("limen diff {in}/a.csv {in}/a.csv --step-summary {out}", "s.md"),
     "limen gate --junit": ("limen gate {in}/r --junit {out}", "j.xml"),
     "limen gate --step-summary": ("limen gate {in}/r --step-summary {out}", "s.md"),
     "limen table --out": ("limen table {in}/t.csv --out {out}", "x.csv"),
@@ -52,7 +54,11 @@ WRITES = {
     ),
 }
 READS = {
-    "limen gate --policy",
+    *(
+        f"limen {command} {flag}"
+        for command in ("gate", "diff")
+        for flag in ("--policy", "--model")
+    ),
     "punchmark corpus --source",
     "punchmark fit --corpus",
     "punchmark verify --rulings",

@@ -23,7 +23,7 @@ from limen.stats.fixed_items import growth_to_settle
 from limen.table.matrix import TaskMatrix
 
 
-class Terms(NamedTuple):
+class DiffTerms(NamedTuple):
     """What one task or suite is held to."""
 
     sides: Sequence[str]
@@ -42,7 +42,7 @@ class Terms(NamedTuple):
         return 1 - ALPHA / (len(self.sides) - 1)
 
 
-def changes_on(matrix: TaskMatrix, terms: Terms) -> Iterator[Change]:
+def changes_on(matrix: TaskMatrix, terms: DiffTerms) -> Iterator[Change]:
     """For each candidate, in order."""
     samples, models = samples_of(matrix, terms.scoring), matrix.models
     latest = [latest_runs(matrix, samples, m, terms.shift_level) for m in range(len(models))]
@@ -63,7 +63,7 @@ def changes_on(matrix: TaskMatrix, terms: Terms) -> Iterator[Change]:
         yield replace(change, usage=tuple(_usage(used, terms.caps)) if terms.tasks else ())
 
 
-def _verdict(fixed: Fixed | None, samples: Samples, terms: Terms) -> DiffVerdict | None:
+def _verdict(fixed: Fixed | None, samples: Samples, terms: DiffTerms) -> DiffVerdict | None:
     if fixed is None:
         return "INCOMPLETE"
     n_tests = terms.n_peers * (len(terms.sides) - 1)
@@ -71,7 +71,7 @@ def _verdict(fixed: Fixed | None, samples: Samples, terms: Terms) -> DiffVerdict
 
 
 def _change(
-    name: str, samples: Samples, pair: Ints, latest: Sequence[LatestRuns | None], terms: Terms
+    name: str, samples: Samples, pair: Ints, latest: Sequence[LatestRuns | None], terms: DiffTerms
 ) -> Change:
     fixed, measure = next(fixed_gaps(samples, pair, terms.level)), samples.measure
     candidate, baseline = (_side(samples, pair, side, own) for side, own in enumerate(latest))
@@ -82,7 +82,10 @@ def _change(
     change = Change(name, terms.tasks, measure, terms.margin, verdict, n_items, baseline, candidate)
     if fixed is None:
         return change
-    gains, in_doubt = gains_of(fixed, measure.sign), verdict in ("UNDECIDED", "INCOMPLETE")
+    gains, in_doubt = (
+        gains_of(fixed, measure.sign),
+        verdict == "UNDECIDED" or (verdict == "INCOMPLETE" and terms.tasks),
+    )
     # No change passes the range of the scores, though a small sample's interval may.
     low, high, least = np.clip(
         (*gains.observed[1:3], gains.least), -measure.span, measure.span
@@ -93,8 +96,8 @@ def _change(
         interval=Interval(*sorted((measure.sign * low, measure.sign * high))),
         worst_case=measure.sign * least,
         p_value=fixed.observed.p_value,
-        runs_vary=fixed.runs_vary,
-        runs_to_settle=_runs_to_settle(samples, pair, terms) if in_doubt and terms.tasks else None,
+        runs_vary=fixed.observed.p_without_runs is not None,
+        runs_to_settle=_runs_to_settle(samples, pair, terms) if in_doubt else None,
     )
 
 
@@ -112,9 +115,9 @@ def _side(samples: Samples, pair: Ints, side: int, latest: LatestRuns | None) ->
     )
 
 
-def _runs_to_settle(samples: Samples, pair: Ints, terms: Terms) -> int | None:
+def _runs_to_settle(samples: Samples, pair: Ints, terms: DiffTerms) -> int | None:
     """An interval no wider than the margin cannot hold both zero and a loss beyond the margin."""
-    # A loss must be shown at the level that the suites share.
+    # A loss must be shown at the level that its peers share.
     level = 1 - (1 - terms.level) / terms.n_peers
     (test,) = observed_tests(samples, pair, level)
     growth = growth_to_settle(test, terms.margin or abs(test.difference), level)
@@ -126,7 +129,7 @@ def _runs_to_settle(samples: Samples, pair: Ints, terms: Terms) -> int | None:
     return math.ceil(needed)
 
 
-def _unmatched(matrix: TaskMatrix, terms: Terms, candidate: str) -> Change:
+def _unmatched(matrix: TaskMatrix, terms: DiffTerms, candidate: str) -> Change:
     """What is absent cannot pass. Only a task that is new may be set aside."""
     both, n = (terms.sides[0], candidate), len(matrix.items)
     lacks = [side not in matrix.models for side in both]

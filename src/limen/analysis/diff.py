@@ -7,10 +7,10 @@ import polars as pl
 
 from limen.analysis import latest
 from limen.analysis.changed_items import changed_items
-from limen.analysis.changes import Terms, changes_on
+from limen.analysis.changes import DiffTerms, changes_on
 from limen.analysis.groups import pooled_matrix, rows_of
 from limen.analysis.obstacles import obstacles_of
-from limen.analysis.pools import Pool, groups_of, suites_of
+from limen.analysis.pools import TaskPool, groups_of, suites_of
 from limen.analysis.settings import by_runs, matrix_of
 from limen.core.paths import shortener
 from limen.document import diff as doc
@@ -38,7 +38,7 @@ def diff_of(
     for pool in pools:
         rows = rows_of(pool, frame)
         margin = _margin(pool, rows, sides[0], options.margin)
-        terms = Terms(sides, scoring, options, margin, len(pools), shift_level, pool.tasks)
+        terms = DiffTerms(sides, scoring, options, margin, len(pools), shift_level, pool.tasks)
         whole = pooled_matrix(pool, rows, scoring) if pool.tasks[1:] else matrices[pool.tasks[0]]
         of_suites.append(list(changes_on(whole, terms)))
         for task in pool.tasks if pool.tasks[1:] else ():
@@ -66,7 +66,7 @@ def diff_of(
     return document, _worst_first(pl.concat(changed))
 
 
-def _margin(pool: Pool, rows: pl.DataFrame, baseline: str, given: float | None) -> float:
+def _margin(pool: TaskPool, rows: pl.DataFrame, baseline: str, given: float | None) -> float:
     if given is not None:
         check_margin(given, pool.name, pool.measure)
         return given

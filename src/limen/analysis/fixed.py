@@ -26,8 +26,9 @@ def fixed_gaps(samples: Samples, pairs: Ints, level: float = 1 - ALPHA) -> Itera
     for observed, lacks in zip(observed_tests(samples, pairs, level), lacking, strict=True):
         lowest, highest = map(_gap, next(at_extremes)) if lacks else (None, None)
         shared = defined(observed.difference) is not None
-        yield Fixed(_gap(observed), lowest, highest, observed.runs_vary) if shared else None
+        yield Fixed(_gap(observed), lowest, highest) if shared else None
 
 
 def _gap(test: MarginTest) -> FixedGap:
-    return FixedGap(test.difference, test.reach, test.half_width, test.p_value)
+    p_without_runs = test.p_without_runs if test.runs_vary else None
+    return FixedGap(test.difference, test.reach, test.half_width, test.p_value, p_without_runs)

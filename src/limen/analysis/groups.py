@@ -5,7 +5,7 @@ from itertools import combinations
 import polars as pl
 
 from limen.analysis.leaderboard import claims_and_standings
-from limen.analysis.pools import Pool
+from limen.analysis.pools import TaskPool
 from limen.analysis.samples import clustered_samples
 from limen.analysis.settings import Settings, matrix_of
 from limen.document.options import SuiteOptions
@@ -18,14 +18,14 @@ from limen.table.run_matching import with_matched_runs
 _KEPT = (*KEY, "verdict", "score", "cluster", "passage", "instant", "run_id", "failure_kind")
 
 
-def rows_of(pool: Pool, frame: pl.DataFrame, label: str | None = None) -> pl.DataFrame:
+def rows_of(pool: TaskPool, frame: pl.DataFrame, label: str | None = None) -> pl.DataFrame:
     """Only the columns that a pool needs, with those of the label that gives its clusters."""
     wanted = (*_KEPT, *RESOURCES, LABEL_PREFIX + (label or ""))
     rows = frame.select(name for name in wanted if name in frame)
     return rows.filter(pl.col("task").is_in(pool.tasks))
 
 
-def pooled_matrix(pool: Pool, rows: pl.DataFrame, options: SuiteOptions) -> TaskMatrix:
+def pooled_matrix(pool: TaskPool, rows: pl.DataFrame, options: SuiteOptions) -> TaskMatrix:
     """Items of different tasks stay apart. A cluster that spans tasks stays one."""
     rows = with_matched_runs(rows)
     value = pl.col("verdict")
@@ -39,7 +39,7 @@ def pooled_matrix(pool: Pool, rows: pl.DataFrame, options: SuiteOptions) -> Task
     return matrix_of(pool.name, whole, pool.measure, options)
 
 
-def _items(pool: Pool, rows: pl.DataFrame) -> pl.DataFrame:
+def _items(pool: TaskPool, rows: pl.DataFrame) -> pl.DataFrame:
     items = rows.select("task", "item_id").unique()
     # The tasks' numbers are of one width, so that the rows stay in the order of their items.
     number = pl.col("task").to_physical().cast(pl.String).str.zfill(9)
@@ -51,7 +51,7 @@ def _items(pool: Pool, rows: pl.DataFrame) -> pl.DataFrame:
     return items.with_columns((share / pl.len().over("task")).alias(ITEM_WEIGHT))
 
 
-def group_ruling(pool: Pool, rows: pl.DataFrame, settings: Settings) -> GroupRuling:
+def group_ruling(pool: TaskPool, rows: pl.DataFrame, settings: Settings) -> GroupRuling:
     matrix = pooled_matrix(pool, rows, settings.options)
     samples = clustered_samples(matrix, settings.options)
     claims, standings = claims_and_standings(matrix, samples, settings)

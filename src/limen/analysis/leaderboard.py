@@ -70,7 +70,7 @@ def _worst_case(samples: Samples, model: int, items: Flags) -> Interval | None:
     if not ((samples.scores.counts[model] == 0) | (samples.n_errored[model] > 0))[items].any():
         return None
     twice = np.full(2, model)
-    filled = samples.filled(twice, np.hstack(samples.bounds(twice[:, None])))
+    filled = samples.filled(twice, samples.bounds(twice[:, None]).ravel())
     return Interval(
         *mean_of(np.where(items, filled.means, np.nan), weights=samples.weights).value.tolist()
     )

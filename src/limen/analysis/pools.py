@@ -16,7 +16,7 @@ from limen.table.measures import pooled_measure
 SUITE = "suite"
 
 
-class Pool(NamedTuple):
+class TaskPool(NamedTuple):
     name: str
     tasks: tuple[str, ...]
     measure: Measure
@@ -28,7 +28,7 @@ class Pool(NamedTuple):
     """Whether its scores are of size 1 or less."""
 
 
-def groups_of(frame: pl.DataFrame, measures: Mapping[str, Measure]) -> list[Pool]:
+def groups_of(frame: pl.DataFrame, measures: Mapping[str, Measure]) -> list[TaskPool]:
     if "task_group" not in frame:
         return []
     weight = "task_weight" if "task_weight" in frame else pl.lit(None)
@@ -38,15 +38,17 @@ def groups_of(frame: pl.DataFrame, measures: Mapping[str, Measure]) -> list[Pool
         members[group][task] = own
     return [
         # The gate selects both by name, so a group must not take a task's.
-        Pool(f"{group} (group)" if group in measures else group, tuple(own), measure, _shares(own))
+        TaskPool(
+            f"{group} (group)" if group in measures else group, tuple(own), measure, _shares(own)
+        )
         for group, own in members.items()
         if len(own) > 1 and (measure := pooled_measure([measures[task] for task in own]))
     ]
 
 
 def suites_of(
-    frame: pl.DataFrame, measures: Mapping[str, Measure], groups: Sequence[Pool], weight_by: str
-) -> Iterator[Pool]:
+    frame: pl.DataFrame, measures: Mapping[str, Measure], groups: Sequence[TaskPool], weight_by: str
+) -> Iterator[TaskPool]:
     """One for each scale of scores, since a mean over different units says nothing.
 
     It may hold one task, and then has its name. A group that holds the same tasks stands for it.
@@ -71,15 +73,15 @@ def _unused(name: str, taken: Collection[str]) -> str:
     return _unused(f"whole {name}", taken) if name in taken else name
 
 
-def _pooled(tasks: tuple[str, ...], measures: Sequence[Measure]) -> Pool:
+def _pooled(tasks: tuple[str, ...], measures: Sequence[Measure]) -> TaskPool:
     if measure := pooled_measure(measures):
-        return Pool(SUITE, tasks, measure, is_suite=True)
+        return TaskPool(SUITE, tasks, measure, is_suite=True)
     lower = tuple(
         task for task, own in zip(tasks, measures, strict=True) if not own.higher_is_better
     )
     measure = pooled_measure([replace(own, higher_is_better=True) for own in measures])
     assert measure
-    return Pool(SUITE, tasks, measure, is_suite=True, reversed_tasks=lower)
+    return TaskPool(SUITE, tasks, measure, is_suite=True, reversed_tasks=lower)
 
 
 def _by_scale(

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from limen.stats.anova import agreement_p
-from limen.stats.arrays import Floats, Ints
+from limen.stats.arrays import TIE, Floats, Ints, unit_totals
 from limen.table.matrix import MEMBER, TaskMatrix
 
 AGREEMENT = 0.02
 """The level at which a pair's differences count as agreeing within groups."""
 _FEWEST_GROUPS = 6
 """Of equal size. No gap on fewer can be resolved, and they are kinds of item, not a sample."""
+_FEWEST_SHARED_IDS = 20
+"""Most tasks number their items, so a few ids that agree are no sign of shared questions."""
 _LEAST_SHARE = 0.2
 """Of items that have company."""
 _PARTS = [re.compile(rf"(?s)(?:.+?(?:\||::|__|[#/:])){{{count}}}") for count in (1, 2, 3)]
@@ -28,6 +30,8 @@ class Grouping(NamedTuple):
     clusters: Ints
     tasks: Ints
     """Each item's."""
+    fewest_differing: int = 0
+    """Groups on which a pair must differ before their agreement counts."""
 
 
 def groupings(matrix: TaskMatrix) -> list[Grouping]:
@@ -43,21 +47,26 @@ def groupings(matrix: TaskMatrix) -> list[Grouping]:
         for way, keys in zip(ways, tried, strict=True):
             way[own] = next(filter(_is_usable, keys), None)
     labels = "a passage", "the start of their ids", "the start of their ids"
-    found = [(label, way.tolist()) for label, way in zip(labels, ways, strict=True) if way.any()]
-    found += [("an id across tasks", ids)] if pooled and _is_usable(ids) else []
-    clusters = [_codes(keys) for _, keys in found]
+    found = [
+        Grouping(label, _codes(way.tolist()), tasks)
+        for label, way in zip(labels, ways, strict=True)
+        if way.any()
+    ]
+    if pooled and _is_usable(ids):
+        found.append(Grouping("an id across tasks", _codes(ids), tasks, _FEWEST_SHARED_IDS))
     return [
-        Grouping(found[at][0], own, tasks)
-        for at, own in enumerate(clusters)
-        if not any(np.array_equal(own, other) for other in clusters[:at])
+        one
+        for at, one in enumerate(found)
+        if not any(np.array_equal(one.clusters, other.clusters) for other in found[:at])
     ]
 
 
 def chosen(differences: Floats, among: Sequence[Grouping]) -> Ints:
     """For each row, the first grouping within whose groups it agrees, or -1."""
     found = np.full(len(differences), -1)
-    for at, (_, clusters, tasks) in reversed(list(enumerate(among))):
-        found[agreement_p(differences, clusters, tasks) <= AGREEMENT] = at
+    for at, (_, clusters, tasks, fewest) in reversed(list(enumerate(among))):
+        differing = np.count_nonzero(unit_totals(np.abs(differences.T) > TIE, clusters), axis=0)
+        found[(agreement_p(differences, clusters, tasks) <= AGREEMENT) & (differing >= fewest)] = at
     return found
 
 

@@ -64,19 +64,19 @@ class Samples(Struct, frozen=True, eq=False, dict=True):
         return self if self.clusters is None else replace(self, clusters=None)
 
     @cached_property
-    def _bounds(self) -> Floats:
-        """[model, end], each from its own scores, so that no model widens another pair's range."""
-        if not self.measure.graded:
-            return np.tile(astuple(self.measure.bounds), (len(self.values), 1))
-        seen = (own[~np.isnan(own)] for own in self.values)
-        return np.array([astuple(bounds_around(y.min(initial=0), y.max(initial=0))) for y in seen])
+    def _seen(self) -> Floats:
+        """[end, model]: its least and greatest scores."""
+        return np.array([end.reduce(self.values, (1, 2), initial=0) for end in (np.fmin, np.fmax)])
 
-    def bounds(self, pairs: Ints) -> tuple[Floats, Floats]:
-        return self._bounds[pairs, 0].min(0), self._bounds[pairs, 1].max(0)
+    def bounds(self, pairs: Ints) -> Floats:
+        """[end, pair], from its own scores, so that no third model widens its range."""
+        if not self.measure.graded:
+            return np.tile(astuple(self.measure.bounds), (pairs.shape[1], 1)).T
+        seen = zip(self._seen[0, pairs].min(0), self._seen[1, pairs].max(0), strict=True)
+        return np.reshape([astuple(bounds_around(*ends)) for ends in seen], (-1, 2)).T
 
     def span(self, pairs: Ints) -> Floats:
-        lo, hi = self.bounds(pairs)
-        return hi - lo
+        return np.asarray(np.ptp(self.bounds(pairs), axis=0))
 
     def scope(self, pairs: Ints) -> Flags:
         """[pair, item]: the items that it is judged on."""

@@ -8,7 +8,7 @@ import polars as pl
 from limen.analysis.claims import interval
 from limen.analysis.samples import Samples
 from limen.document.claim import ALPHA
-from limen.document.usage import DRAWS, RESOURCES, Resource, Usage, UsageRatio
+from limen.document.usage import DRAWS, RESOURCES, MeanUsage, Resource, UsageRatio
 from limen.stats.arrays import Flags, Ints, batches, defined
 from limen.stats.fixed_items import mean_ratio
 from limen.stats.intervals import mean_of, score_interval
@@ -32,14 +32,16 @@ def logged_usage(matrix: TaskMatrix) -> Logged:
     return Logged(found, np.any((matrix.rows >= 0) & ~matrix.errored, axis=2))
 
 
-def usage_by_model(logged: Logged, samples: Samples, items: Flags) -> list[dict[Resource, Usage]]:
-    found: list[dict[Resource, Usage]] = [{} for _ in samples.values]
+def usage_by_model(
+    logged: Logged, samples: Samples, items: Flags
+) -> list[dict[Resource, MeanUsage]]:
+    found: list[dict[Resource, MeanUsage]] = [{} for _ in samples.values]
     for resource, scores in logged.by_resource.items():
         mean = mean_of(np.where(items, scores.means, np.nan), weights=samples.weights)
         lo, hi = score_interval(mean, scores, graded=True)
         for model in np.flatnonzero(mean.n_items).tolist():
             ends = interval(np.maximum(lo, 0).item(model), hi.item(model))
-            found[model][resource] = Usage(mean.value.item(model), ends)
+            found[model][resource] = MeanUsage(mean.value.item(model), ends)
     return found
 
 

@@ -17,7 +17,7 @@ from limen.analysis.control import controlled
 from limen.analysis.decisions import decided
 from limen.analysis.groups import group_ruling, rows_of
 from limen.analysis.item_names import item_names
-from limen.analysis.pools import Pool, groups_of, suites_of
+from limen.analysis.pools import TaskPool, groups_of, suites_of
 from limen.analysis.runs import runs_of
 from limen.analysis.settings import Settings, matrix_of
 from limen.analysis.task import Identities, census, task_rulings
@@ -163,7 +163,7 @@ def _task(task: str, rows: pl.DataFrame, measure: Measure, settings: Settings) -
     return _Part(rulings, *census(matrix, settings.options.min_k))
 
 
-def _group(pool: Pool, rows: pl.DataFrame, is_group: bool, settings: Settings) -> _Part:
+def _group(pool: TaskPool, rows: pl.DataFrame, is_group: bool, settings: Settings) -> _Part:
     found = (group_ruling(pool, rows, settings),)
     return _Part(Rulings((), (), (), group=found) if is_group else Rulings((), (), (), suite=found))
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from limen.document.base import Interval
 from limen.document.pairs import Pair
-from limen.document.usage import DRAWS, RESOURCES, Usage
+from limen.document.usage import DRAWS, RESOURCES, MeanUsage
 from limen.render.marks import clipped
 from limen.render.report.boards import Board
 from limen.render.report.items import ItemTexts, ListedItem, Response
@@ -43,7 +43,7 @@ def leaderboard_frame(boards: Sequence[Board]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _for_one_draw(used: Usage | None, draws: int) -> list[float | None]:
+def _for_one_draw(used: MeanUsage | None, draws: int) -> list[float | None]:
     return [x and x / draws for x in (used.mean, *_ends(used.ci95))] if used else [None] * 3
 
 

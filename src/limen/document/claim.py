@@ -5,7 +5,7 @@ from typing import Literal
 from limen.document.base import Counted, Interval, OptionalSection, Record
 from limen.document.failures import Cause, Failures
 from limen.document.measure import Measure
-from limen.document.usage import Resource, Usage, UsageRatio
+from limen.document.usage import MeanUsage, Resource, UsageRatio
 
 Verdict = Literal["RESOLVED", "THESE-ITEMS-ONLY", "UNRESOLVED", "INCOMPLETE"]
 RerunOutlook = Literal["enough", "unknown", "doubtful", "futile"]
@@ -82,6 +82,8 @@ class FixedGap(Record, frozen=True):
     """How far from zero it must lie to be shown."""
     p_value: float
     """Two-sided, for this pair alone."""
+    p_without_runs: float | None = None
+    """Against the noise of single draws; null unless whole runs plainly vary too."""
 
 
 class Fixed(Record, frozen=True):
@@ -93,8 +95,6 @@ class Fixed(Record, frozen=True):
     """With all that is missing counted for B and against A; null when nothing is missing."""
     greatest: FixedGap | None = None
     """The reverse."""
-    runs_vary: bool = False
-    """Whether whole runs plainly rise and fall together, which the figures then allow for."""
 
 
 class Missing(Record, frozen=True):
@@ -289,5 +289,5 @@ class Standing(Record, frozen=True):
     worst_case: Interval | None = None
     """The least and greatest scores that its missing items and errored draws allow; null
     without any."""
-    usage: dict[Resource, Usage] = {}  # noqa: RUF012
+    usage: dict[Resource, MeanUsage] = {}  # noqa: RUF012
     """What a draw used of each resource that was logged."""

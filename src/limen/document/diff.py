@@ -96,7 +96,7 @@ class Change(Record, frozen=True):
     runs_vary: bool = False
     """Whether whole runs plainly rise and fall together, which widens the interval."""
     runs_to_settle: int | None = None
-    """For a suite in doubt, the runs of each side that would settle it whatever they show."""
+    """Where it is in doubt, the runs of each side that would settle it whatever they show."""
     usage: tuple[UsageChange, ...] = ()
     """For a suite, each resource that was logged or capped."""
 

@@ -26,6 +26,7 @@ class Gain(NamedTuple):
     low: float
     high: float
     p_value: float
+    p_without_runs: float | None = None
 
 
 class Gains(NamedTuple):
@@ -52,7 +53,10 @@ class Gains(NamedTuple):
         if self.least > 0 and shown(self.observed):
             return "IMPROVED"
         if not must_hold:
-            return None
+            # A task that failed in some whole runs must not pass because its runs now vary.
+            gain = self.observed
+            hidden = gain.p_without_runs is not None and gain.p_without_runs * n_tests <= ALPHA
+            return "UNDECIDED" if hidden and gain.value < 0 and gain.low <= -margin else None
         if self.least > -margin:
             return "HOLDS"
         return "INCOMPLETE" if max(one.low for one in self) > -margin else "UNDECIDED"
@@ -70,7 +74,7 @@ def gains_of(fixed: Fixed, sign: int) -> Gains:
         # Only a pass must allow for rare draws. A loss that is shown gets its test's own interval.
         value = sign * gap.delta
         above = gap.half_width if value < -gap.half_width and gap.p_value <= ALPHA else gap.reach
-        return Gain(value, value - gap.reach, value + above, gap.p_value)
+        return Gain(value, value - gap.reach, value + above, gap.p_value, gap.p_without_runs)
 
     ends = (fixed.least or fixed.observed, fixed.greatest or fixed.observed)[::sign]
     return Gains(gain(fixed.observed), *map(gain, ends))

@@ -15,7 +15,7 @@ HEADS = NOUNS | {"cost": "cost x 1,000", "latency": "seconds"}
 """Over a column of figures for one draw."""
 
 
-class Usage(Record, frozen=True):
+class MeanUsage(Record, frozen=True):
     """One model's use of a resource. Latency is in seconds, and cost as it was logged."""
 
     mean: float
@@ -28,7 +28,7 @@ class UsageRatio(Record, frozen=True):
     """Two models' use of a resource, on the items for which both logged it."""
 
     mean_a: float
-    """A's, in the unit of `Usage`."""
+    """A's, in the unit of `MeanUsage`."""
     mean_b: float
     """B's."""
     factor: float | None

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from limen.core.rules import Tool, rules_of
+from limen.document.diff import DiffDocument
 from limen.document.provenance import Provenance
 from limen.document.reference import field_reference
 from limen.document.report import ReportDocument
@@ -15,14 +16,14 @@ JSON Schema.
 
 ## Fields
 
-report.json is a [ReportDocument](#reportdocument), and provenance.json a
-[Provenance](#provenance). A report's keys are sorted, its floats are rounded to six places, and a
+report.json is a [ReportDocument](#reportdocument), provenance.json a [Provenance](#provenance), and
+diff.json a [DiffDocument](#diffdocument). Keys are sorted, floats are rounded to six places, and a
 section that could not be computed keeps its keys, with null values.
 """
 
 
 def reference_page() -> str:
-    parts = [_TOP, field_reference(ReportDocument, Provenance)]
+    parts = [_TOP, field_reference(ReportDocument, Provenance, DiffDocument)]
     for tool in get_args(Tool):
         parts += [f"## Rules of `{tool}`\n", f"`{tool} spec show ID` prints a rule's text.\n"]
         parts.append("| id | rule |\n|---|---|")

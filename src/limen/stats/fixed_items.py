@@ -29,6 +29,7 @@ class MarginTest(NamedTuple):
     """How far from zero it must lie for a gap to be shown."""
     p_value: Any
     """Two-sided."""
+    p_without_runs: Any
     variance: Any
     draw_weight: Any
     """The most that one draw moves the difference."""
@@ -75,13 +76,15 @@ def margin_test(
     # The scores are bounded, so only the runs' part costs degrees of freedom.
     both = with_runs_of(Variance(of_draws, np.full_like(of_draws, np.inf)), a, b)
     variance, df = np.where(runs_vary, both.value, of_draws), np.where(runs_vary, both.df, np.inf)
-    floor = (pooled_variances(a, b) * shares**2).sum(1) + variance - of_draws
-    se, t = np.sqrt(np.maximum(variance, floor)), t_critical(1 - level, df)
-    p_value = np.maximum(t_two_sided(ratio(difference, se, 0), df), least_p_of_draws(a, b, where))
+    least = np.maximum(of_draws, (pooled_variances(a, b) * shares**2).sum(1))
+    se, t = np.sqrt(least + variance - of_draws), t_critical(1 - level, df)
+    p_values = t_two_sided(ratio(difference, [se, np.sqrt(least)], 0), [df, df + np.inf])
+    p_value, p_without_runs = np.fmin(np.maximum(p_values, least_p_of_draws(a, b, where)), 1)
     draw_weight = span * ratio(shares**2, np.minimum(a.counts, b.counts), 0).sum(1)
     reach = _reach(t * t * variance, t_critical(1 - level, np.inf) ** 2 * draw_weight)
-    p_value = np.where(p_value < 1, p_value, 1)
-    return MarginTest(difference, reach, t * se, p_value, variance, draw_weight, runs_vary)
+    return MarginTest(
+        difference, reach, t * se, p_value, p_without_runs, variance, draw_weight, runs_vary
+    )
 
 
 def growth_to_settle(test: MarginTest, width: float, level: float) -> float:

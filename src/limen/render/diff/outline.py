@@ -113,7 +113,11 @@ def _candidates(diff: DiffDocument) -> o.Element:
 def _sections(one: CandidateDiff, room: DiffRoom) -> Iterator[o.Section]:
     def worst_first(change: Change) -> tuple[bool, bool, float]:
         gain = (change.delta or 0) * change.measure.sign / change.measure.span
-        return change.verdict != "REGRESSED", change.verdict != "INCOMPLETE", gain
+        return (
+            change.verdict != "REGRESSED",
+            change.verdict not in ("INCOMPLETE", "UNDECIDED"),
+            gain,
+        )
 
     changes = [*one.suites, *sorted(one.tasks, key=worst_first)]
     rows = [

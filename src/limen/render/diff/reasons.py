@@ -114,7 +114,7 @@ def next_step(one: CandidateDiff, baseline: str, changes_file: str) -> str:
     if one.verdict in _PASSING:
         return ""
     steps = list(_for_what_is_missing(one))
-    in_doubt = [own for own in one.suites if own.verdict not in _PASSING and own.n_items]
+    in_doubt = [own for own in changes if own.verdict not in _PASSING and own.n_items]
     if any(own.runs_to_settle for own in in_doubt):
         most = max(in_doubt, key=lambda own: own.runs_to_settle or 0)
         steps.append(_more_runs(most, baseline, one.candidate))

@@ -8,7 +8,7 @@ from limen.document import phrases
 from limen.document.base import Interval
 from limen.document.claim import RankRange, Standing
 from limen.document.measure import Measure
-from limen.document.usage import HEADS, RESOURCES, Resource, Usage
+from limen.document.usage import HEADS, RESOURCES, MeanUsage, Resource
 from limen.render import axes
 from limen.render import outline as o
 from limen.render.figures import NONE, points, score
@@ -109,7 +109,7 @@ def usage(board: Board, room: Room) -> o.Section | None:
     if not resources:
         return None
 
-    def cell(used: Usage | None) -> str:
+    def cell(used: MeanUsage | None) -> str:
         if used is None or used.ci95 is None:
             return phrases.used(used.mean) if used else NONE
         return f"{phrases.used(used.mean)} ± {phrases.used(used.ci95.hi - used.mean, used.mean)}"

@@ -1,0 +1,208 @@
+"""How often `limen diff`, and a report as a whole, are right. Each data set goes through the API.
+
+python -m benchmarks.suites [unchanged margin caught advice reports] [--sets 1000] [--seed 1]
+"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+import limen
+from benchmarks import suite_worlds as w
+from benchmarks.calibration import percent, stream
+from benchmarks.timing import print_header, print_row
+
+MARGIN = 0.05
+PASSING = ("HOLDS", "IMPROVED")
+_QUICK = limen.ReportOptions(replicates=1, max_splits=1)
+
+
+def diff(sides, tasks=1, column="verdict", **options):
+    return limen.diff(*(w.rows_of(side, tasks, column=column) for side in sides), **options)
+
+
+def tally(make, sets, rng):
+    """The share of data sets that get each verdict. `make` gives a diff."""
+    counts = Counter(make(rng).verdict for _ in range(sets))
+    counts["passes"] = sum(counts[one] for one in PASSING)
+    return {key: counts[key] / sets for key in ("passes", "REGRESSED", "UNDECIDED", "INCOMPLETE")}
+
+
+def _errored(rng, sides, share=0.01):
+    return [w.with_errors(rng, side, share) for side in sides]
+
+
+def _with_runs_varying(rng):
+    own = w.chances(rng, 400)[:, None]
+    odds = [np.exp(0.5 * rng.normal(size=3)) * own / (1 - own + 1e-12) for _ in range(2)]
+    return [w.drawn(rng, one / (1 + one), 3) for one in odds]
+
+
+def _one_against_ten(rng):
+    return [w.drawn(rng, np.full(100, 0.99), k) for k in (10, 1)]
+
+
+LARGE = ("swebench", "comprehend", "refactor")
+UNCHANGED = {
+    "1 x 400 x 3": lambda rng: diff(w.twins(rng, 400, 3)),
+    "1 x 40 x 3": lambda rng: diff(w.twins(rng, 40, 3)),
+    "10 x 40 x 1": lambda rng: diff(w.twins(rng, 400, 1), 10),
+    "10 x 40 x 3": lambda rng: diff(w.twins(rng, 400, 3), 10),
+    "10 x 40 x 3, 1% errored": lambda rng: diff(_errored(rng, w.twins(rng, 400, 3)), 10),
+    "10 x 40 x 3, very flaky": lambda rng: diff(w.twins(rng, 400, 3, w.VERY_FLAKY), 10),
+    "10 x 40 x 3, runs vary by 5 points": lambda rng: diff(_with_runs_varying(rng), 10),
+    "57 x 100 x 1": lambda rng: diff(w.twins(rng, 5700, 1), 57),
+    "57 x 100 x 3": lambda rng: diff(w.twins(rng, 5700, 3), 57),
+    "1 x 100 near 99%, 10 runs against 1": lambda rng: diff(_one_against_ten(rng)),
+    "10 x 40 x 3, 5 candidates": lambda rng: diff(np.split(w.twins(rng, 400, 18)[0], 6, 1), 10),
+    "real, 1 task": lambda rng: diff(w.split(rng, 1500, 3)),
+    "real, 10 x 40 x 3": lambda rng: diff(w.split(rng, 400, 3, LARGE), 10),
+    "swebench alone, 10 x 40 x 3": lambda rng: diff(w.split(rng, 400, 3, LARGE[:1]), 10),
+    "real, 10 x 40 x 3, 1% errored": lambda rng: diff(
+        _errored(rng, w.split(rng, 400, 3, LARGE)), 10
+    ),
+    "real, 57 tasks": lambda rng: diff(w.split(rng, 1500, 3), 57),
+}
+
+
+def _losing(rng, n, k, own=None):
+    own = w.chances(rng, n) if own is None else np.full(n, own)
+    return w.drawn(rng, own, k), w.with_loss(rng, w.drawn(rng, own, k), MARGIN, own.mean())
+
+
+def _real_losing(rng, n):
+    before, after = w.split(rng, n, 3)
+    return before, w.with_loss(rng, after, MARGIN, (before.mean() + after.mean()) / 2)
+
+
+def _catastrophes(rng, n, k):
+    return diff(w.catastrophes(rng, n, k, MARGIN), column="score")
+
+
+AT_THE_MARGIN = {
+    "1 x 100 x 1": lambda rng: diff(_losing(rng, 100, 1)),
+    "1 x 100 x 1, from 100%": lambda rng: diff(_losing(rng, 100, 1, 1.0)),
+    "1 x 30 x 3, from 100%": lambda rng: diff(_losing(rng, 30, 3, 1.0)),
+    "10 x 40 x 3": lambda rng: diff(_losing(rng, 400, 3), 10),
+    "10 x 1,000 x 3": lambda rng: diff(_losing(rng, 10_000, 3), 10),
+    "real, 10 tasks": lambda rng: diff(_real_losing(rng, 400), 10),
+    "rare catastrophes, 30 x 1": lambda rng: _catastrophes(rng, 30, 1),
+    "rare catastrophes, 30 x 3": lambda rng: _catastrophes(rng, 30, 3),
+    "rare catastrophes, 300 x 1": lambda rng: _catastrophes(rng, 300, 1),
+}
+
+
+def _one_task_falls(rng, sides):
+    before, after = sides
+    after[:100] = w.with_loss(rng, after[:100], 0.3, (before[:100].mean() + after[:100].mean()) / 2)
+    return diff((before, after), 57)
+
+
+def _real_suite(rng, k):
+    return list(map(np.vstack, zip(*(w.split(rng, 100, k) for _ in range(57)), strict=True)))
+
+
+CAUGHT = {
+    "57 x 100 x 3": lambda rng: _one_task_falls(rng, w.twins(rng, 5700, 3)),
+    "57 x 100 x 1": lambda rng: _one_task_falls(rng, w.twins(rng, 5700, 1)),
+    "real, 57 x 100 x 3": lambda rng: _one_task_falls(rng, _real_suite(rng, 3)),
+    "real, 57 x 100 x 1": lambda rng: _one_task_falls(rng, _real_suite(rng, 1)),
+}
+
+
+def _table(title, cases, sets, seed):
+    print_header(title, "passes", "REGRESSED", "UNDECIDED", "INCOMPLETE")
+    for name, make in cases.items():
+        print_row(name, *map(percent, tally(make, sets, stream(seed, title + name)).values()))
+
+
+def unchanged(sets, seed):
+    _table("an unchanged model", UNCHANGED, sets, seed)
+
+
+def margin(sets, seed):
+    _table("a loss of exactly the margin", AT_THE_MARGIN, sets, seed)
+
+
+def caught(sets, seed):
+    _table("one task falls 30 points", CAUGHT, sets, seed)
+
+
+def settled_by_advice(rng, loss, n=60, k=2):
+    """Whether the runs that an UNDECIDED diff asks for settle it; None if it was decided."""
+    own = w.chances(rng, n)
+    before = w.drawn(rng, own, 1024)
+    after = w.with_loss(rng, w.drawn(rng, own, 1024), loss, own.mean())
+    if (first := diff((before[:, :k], after[:, :k]))).verdict != "UNDECIDED":
+        return None
+    runs = first.document.outcomes[0].suites[0].runs_to_settle or k
+    return diff((before[:, :runs], after[:, :runs])).verdict != "UNDECIDED"
+
+
+def advice(sets, seed):
+    print_header("true loss", "settled by the runs advised")
+    for loss in (0, 0.025, 0.05):
+        rng = stream(seed, f"advice {loss}")
+        found = [one for _ in range(sets) if (one := settled_by_advice(rng, loss)) is not None]
+        print_row(f"{100 * loss:g} points", f"{percent(np.mean(found))} of {len(found):,}")
+
+
+def _two(sides, tasks=1, ids=None):
+    return [w.rows_of(side, tasks, model, ids=ids) for model, side in zip("ab", sides, strict=True)]
+
+
+def _related(rng, name):
+    ids, *sides = w.swapped_by_program(rng, name)
+    return _two(sides, ids=ids)
+
+
+def _dated(sides):
+    day = pl.format("2026-03-0{}", pl.col("draw_id") + 1)
+    return [rows.with_columns(collected_at=day) for rows in sides]
+
+
+EQUAL = {
+    "30 tasks x 100 x 1": lambda rng: _two(w.equals(rng, 3000, 1), 30),
+    "57 tasks x 100 x 1": lambda rng: _two(w.equals(rng, 5700, 1), 57),
+    "57 tasks x 100 x 4, dated": lambda rng: _dated(_two(w.equals(rng, 5700, 4), 57)),
+    "real, 30 tasks": lambda rng: _two(w.split(rng, 1500, 4), 30),
+    "comprehend, by program": lambda rng: _related(rng, "comprehend"),
+    "refactor, by program": lambda rng: _related(rng, "refactor"),
+    "1 run against 10, near 99%": lambda rng: _two(_one_against_ten(rng)),
+    "a group, runs known by time": lambda rng: w.group_with_odd_ids(rng, "collected_at"),
+    "a group, runs known by run_id": lambda rng: w.group_with_odd_ids(rng, "run_id"),
+    "400 x 3, 1% errored": lambda rng: _two(_errored(rng, w.twins(rng, 400, 3))),
+}
+
+
+def report_outcomes(rows):
+    """Whether any gap is RESOLVED, any is INCOMPLETE, and any model fails on drift."""
+    rulings = limen.build_report(pl.concat(rows), options=_QUICK)["rulings"]
+    pooled = (*rulings["group"], *rulings.get("suite", ()))
+    pairs = [*rulings["pair"], *(pair for one in pooled for pair in one["pairs"])]
+    verdicts = {pair["claim"]["verdict"] for pair in pairs}
+    drifted = any(one["drift"]["state"] == "FAIL" for one in rulings["mt"])
+    return "RESOLVED" in verdicts, "INCOMPLETE" in verdicts, drifted
+
+
+def reports(sets, seed):
+    print_header("equal models", "any RESOLVED", "any INCOMPLETE", "any drift FAIL")
+    for name, make in EQUAL.items():
+        rng = stream(seed, name)
+        print_row(
+            name, *map(percent, np.mean([report_outcomes(make(rng)) for _ in range(sets)], 0))
+        )
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (unchanged, margin, caught, advice, reports)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=list(studies))
+    parser.add_argument("--sets", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    for study in arguments.studies:
+        studies[study](arguments.sets, arguments.seed)
+        print()
