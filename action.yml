@@ -1,5 +1,5 @@
 name: limen
-description: Audit evaluation logs, and fail the job unless the claimed gaps are real.
+description: Audit evaluation logs, and fail the job on a regression or a gap that is not real.
 branding:
   icon: bar-chart-2
   color: blue
@@ -8,14 +8,20 @@ inputs:
   logs:
     description: Files, folders or URLs to audit, one on each line.
     required: true
+  baseline:
+    description: Logs or a `limen table` export. With it, `limen diff` judges the logs against it.
+    default: ""
+  diff-args:
+    description: More arguments for `limen diff`, one on each line, such as --margin=0.02.
+    default: ""
   out:
-    description: The folder for report.json, report.md, report.html and junit.xml.
+    description: The folder for the report and junit.xml, or for the diff.
     default: limen-report
   report-args:
     description: More arguments for `limen report`, one on each line, such as --metric=acc.
     default: ""
   gate:
-    description: Whether to run the gate, true or false.
+    description: Whether the verdict may fail the job, true or false.
     default: "true"
   gate-args:
     description: Arguments for `limen gate`, one on each line. They override [tool.limen].
@@ -26,7 +32,7 @@ inputs:
 
 outputs:
   verdict:
-    description: PASS, FAIL or UNEVALUABLE; empty if gate is false.
+    description: The gate's PASS, FAIL or UNEVALUABLE or, with a baseline, the diff's verdict.
     value: ${{ steps.audit.outputs.verdict }}
 
 runs:
@@ -42,14 +48,17 @@ runs:
         if grep -qs '^<testsuites .* name="limen gate">$' -- "$LIMEN_OUT/junit.xml"; then
           rm -- "$LIMEN_OUT/junit.xml"
         fi
+        if grep -qs '^## limen diff: ' -- "$LIMEN_OUT/diff.md"; then rm -- "$LIMEN_OUT/diff.md"; fi
         "$LIMEN_PYTHON" -m venv "$RUNNER_TEMP/limen"
         "$RUNNER_TEMP/limen/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
 
-    - name: Report and gate
+    - name: Audit
       id: audit
       shell: bash
       env:
         LIMEN_LOGS: ${{ inputs.logs }}
+        LIMEN_BASELINE: ${{ inputs.baseline }}
+        LIMEN_DIFF_ARGS: ${{ inputs.diff-args }}
         LIMEN_OUT: ${{ inputs.out }}
         LIMEN_REPORT_ARGS: ${{ inputs.report-args }}
         LIMEN_GATE: ${{ inputs.gate }}
@@ -63,7 +72,7 @@ runs:
 
         add_lines() {
           while read -r line; do
-            if [ -n "$line" ]; then call+=("$line"); fi
+            if [ -n "$line" ]; then call+=("${2:-}$line"); fi
           done <<< "$1"
         }
 
@@ -71,6 +80,34 @@ runs:
           true | false) ;;
           *) echo "error: gate must be true or false."; exit 2 ;;
         esac
+
+        refuse() {
+          echo "error: $1"
+          echo "verdict=UNEVALUABLE" >> "$GITHUB_OUTPUT"
+          exit 2
+        }
+
+        if [ -n "${LIMEN_BASELINE//[[:space:]]/}" ]; then
+          if [ -n "$LIMEN_REPORT_ARGS$LIMEN_GATE_ARGS" ]; then
+            refuse "with a baseline, report-args and gate-args are not used. Use diff-args."
+          fi
+          call=("$RUNNER_TEMP/limen/bin/limen" diff)
+          add_lines "$LIMEN_DIFF_ARGS"
+          call+=("--out=$LIMEN_OUT" --)
+          add_lines "$LIMEN_BASELINE" baseline=
+          add_lines "$LIMEN_LOGS" candidate=
+          code=0
+          told=$("${call[@]}") || code=$?
+          printf '%s\n' "$told"
+          case "${told%%:*}" in
+            IMPROVED | HOLDS | REGRESSED | UNDECIDED | INCOMPLETE) ;;
+            *) refuse "limen diff gave no verdict." ;;
+          esac
+          echo "verdict=${told%%:*}" >> "$GITHUB_OUTPUT"
+          if [ "$LIMEN_GATE" = false ]; then exit 0; fi
+          exit "$code"
+        fi
+        if [ -n "$LIMEN_DIFF_ARGS" ]; then refuse "diff-args needs a baseline."; fi
 
         call=("$RUNNER_TEMP/limen/bin/limen" report)
         add_lines "$LIMEN_REPORT_ARGS"

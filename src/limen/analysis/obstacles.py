@@ -19,19 +19,18 @@ def obstacles_of(
     account, both = draws.account, (sides[0], candidate)
     compared = set(map(family, draws.frame["task"].unique()))
 
+    def is_compared(task: str | None) -> bool:
+        return not (options.tasks and task) or family(task) in compared
+
     def side_of(model: str, task: str) -> str | None:
         side = side_and_system(model, sides)[0]
-        return side if side in both and family(task) in compared else None
+        return side if side in both and is_compared(task) else None
 
     for gap in account.headline_gaps:
         if gap.misread and (side := side_of(gap.model, gap.task)):
             told = f"On {gap.task}, a log of {side} does not add up to its harness's own score."
             yield Obstacle("INCOMPLETE", as_flags(f"{told} {MISREAD_REMEDY}"))
-    unread = (
-        one
-        for one in account.unread
-        if not (options.tasks and one.task and family(one.task) not in compared)
-    )
+    unread = (one for one in account.unread if is_compared(one.task))
     for file, reason in dict.fromkeys((one.file, one.reason) for one in unread):
         told = f"{file} looks like results, but gave none: {reason}."
         yield Obstacle("INCOMPLETE", f"{told} Mend it, or leave it out with --exclude.")

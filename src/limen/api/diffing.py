@@ -11,7 +11,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from limen.analysis.diff import diff_of
-from limen.api.loading import read, reading_options
+from limen.api.loading import each_input, read, reading_options
 from limen.core import limits
 from limen.core.canonical import PLACES, dumps
 from limen.core.errors import Exit, LimenError
@@ -161,45 +161,43 @@ def diff_sides(
     options.check()
     scoring.check()
     sides = _named(baseline, candidates)
-    _refuse_nested(list(sides.values()))
+    _refuse_nested(sides)
     # Together, so that the sides agree on their tasks' names, and changed data is seen.
     draws = read(sides, replace(reading, keep_systems=True), progress=progress)
     draws = as_sides(draws, list(sides), options)
     return Diff(*diff_of(draws, list(sides), options, scoring), draws.account)
 
 
-def _named(baseline: Any, candidates: Sequence[Any]) -> dict[str, Any]:
-    """Each side under its own name, the baseline first."""
+def _named(baseline: Any, candidates: Sequence[Any]) -> dict[str, list[Any]]:
+    """Each side's inputs under its name, the baseline first. Those given one name are one side."""
     first = _spelled(baseline, "baseline")
     if len(first) != 1:
         raise LimenError(f"there are {len(first)} baselines", "Give one.")
-    rest = [side for one in candidates for side in _spelled(one, "candidate")]
-    if not rest:
-        raise LimenError("there is no candidate", "Give one.")
-    limits.check_limit("sides", 1 + len(rest), limits.MODELS_PER_TASK, "Compare fewer at a time.")
-    sides = dict(first)
-    for name, one in rest:
+    sides: dict[str, list[Any]] = {}
+    for name, chosen, given in (
+        *first,
+        *(s for one in candidates for s in _spelled(one, "candidate")),
+    ):
         spellings = chain([name], (f"{name} ({number})" for number in count(2)))
-        sides[next(own for own in spellings if own not in sides)] = one
+        name = name if chosen else next(own for own in spellings if own not in sides)
+        sides.setdefault(name, []).extend(_readable(one) for _, one in each_input(given, name))
+    if len(sides) < 2:
+        raise LimenError("there is no candidate", "Give one, with a name unlike the baseline's.")
+    limits.check_limit("sides", len(sides), limits.MODELS_PER_TASK, "Compare fewer at a time.")
     return sides
 
 
-def _spelled(side: Any, role: str) -> list[tuple[str, Any]]:
+def _spelled(side: Any, role: str) -> list[tuple[str, bool, Any]]:
+    """A name, whether the user chose it, and the input."""
     if isinstance(side, Mapping):
-        return [(_fit(name), _readable(one)) for name, one in side.items()]
+        return [(_fit(name), True, one) for name, one in side.items()]
     if not isinstance(side, str | os.PathLike):
-        return [(role, _readable(side))]
+        return [(role, False, side)]
     place, name = parse_input(side) if isinstance(side, str) else (os.fspath(side), None)
-    if remote.is_url(place):
-        return [(_fit(name or remote.shown(place)), place)]
     # Comments get shared, so an absolute path gives only its last parts.
-    path = Path(place)
-    return [
-        (
-            _fit(name or (Path(*path.parts[1:][-2:]) if path.is_absolute() else path).as_posix()),
-            place,
-        )
-    ]
+    path = Path(*Path(place).parts[1:][-2:]) if Path(place).is_absolute() else Path(place)
+    shown = remote.shown(place) if remote.is_url(place) else path.as_posix()
+    return [(_fit(name or shown), bool(name), place)]
 
 
 def _fit(name: object) -> str:
@@ -210,11 +208,17 @@ def _readable(side: Any) -> Any:
     return exported_rows(side) if isinstance(side, Draws) else side
 
 
-def _refuse_nested(sides: Sequence[Any]) -> None:
+def _refuse_nested(sides: Mapping[str, Sequence[Any]]) -> None:
     """Draws that count for both sides would hide a change."""
-    places = {Path(one).resolve(): one for one in sides if isinstance(one, str | os.PathLike)}
-    for inner, typed in places.items():
-        if outer := next((places[one] for one in inner.parents if one in places), None):
-            raise LimenError(
-                f"{typed} lies inside {outer}", "Keep each side in a folder of its own."
-            )
+    given = ((side, one) for side, own in sides.items() for one in own)
+    places = {
+        Path(one).resolve(): (side, one)
+        for side, one in given
+        if isinstance(one, str | os.PathLike)
+    }
+    for inner, (side, typed) in places.items():
+        for other, outer in (places[one] for one in inner.parents if one in places):
+            if other != side:
+                raise LimenError(
+                    f"{typed} lies inside {outer}", "Keep each side in a folder of its own."
+                )

@@ -116,11 +116,11 @@ def read(
     options.check()
     options = replace(options, columns=checked_columns(options.columns))
     if options.format:
-        registry.reader_named(options.format)
+        registry.readereach_input(options.format)
     if options.pass_if is not None:
         PassRule.parse(options.pass_if)
     declared_words(options)
-    given = list(_named(inputs))
+    given = list(each_input(inputs))
     places = [_place(one, name) for name, one in given if isinstance(one, str | os.PathLike)]
     if executor:  # a worker elsewhere could find another file at a relative path
         places = [
@@ -134,10 +134,10 @@ def read(
     return gather(files, options, list(dict.fromkeys(shown)))
 
 
-def _named(inputs: Any, name: str | None = None) -> Iterator[tuple[str | None, Any]]:
+def each_input(inputs: Any, name: str | None = None) -> Iterator[tuple[str | None, Any]]:
     if isinstance(inputs, Mapping) and name is None:
         for own, value in inputs.items():
-            yield from _named(value, encodable(str(own)))
+            yield from each_input(value, encodable(str(own)))
     else:
         several = isinstance(inputs, list | tuple | set) or _is_lazy(inputs)
         yield from ((name, one) for one in (inputs if several else [inputs]))

@@ -114,6 +114,7 @@ def _perhaps_derived(files: Sequence[FileReading], inputs: Sequence[str]) -> dic
 
 
 def _with_keys(tables: list[OpenTable], options: ReadOptions, said: Remarks) -> None:
+    loose = [one for one in tables if not {"model", "task"} <= set(one.rows.columns)]
     for one in (one for one in tables if one.model):
         name = pl.lit(one.model)
         if "model" in one.rows and options.keep_systems:
@@ -132,6 +133,10 @@ def _with_keys(tables: list[OpenTable], options: ReadOptions, said: Remarks) -> 
         name_by_place(tables, options, said)
     for one in (one for one in taskless if "task" not in one.rows):
         one.rows = one.rows.with_columns(task=pl.lit(ONE_TASK, pl.Categorical))
+    if options.keep_systems and loose[1:]:
+        from limen.readers.tables.namesakes import keep_namesakes_apart
+
+        keep_namesakes_apart(tables, loose)
     if len(tables) == 1 and _is_one_run(tables[0]):
         tables[0].rows = tables[0].rows.with_columns(draw_id=pl.lit("1", pl.Categorical))
         said.notes.append(NUMBERED)

@@ -12,6 +12,7 @@ from limen.document.diff import DiffOptions
 from limen.document.naming import family, side_and_system, variant_name
 from limen.table.draws import Draws, canonical_frame
 from limen.table.renaming import Renaming
+from limen.table.runs import ONE_TASK
 
 _MODEL, _TASK = option("models", flag="--model"), option("tasks", flag="--task")
 
@@ -32,7 +33,7 @@ def as_sides(draws: Draws, sides: Sequence[str], options: DiffOptions) -> Draws:
     measures = dict(draws.grading.measures)
     if split := [task for task, own in ran.items() if _holds_several(task, own)]:
         names = {
-            (model, task): variant_name(task, [("model", system)]) if task in split else task
+            (model, task): _named(task, system) if task in split else task
             for task in ran
             for model, (_, system) in owners.items()
         }
@@ -44,6 +45,10 @@ def as_sides(draws: Draws, sides: Sequence[str], options: DiffOptions) -> Draws:
         frame = canonical_frame(frame.join(table, on=["model", "task"]).with_columns(task="new"))
     renaming = Renaming({model: side for model, (side, _) in owners.items()}, {})
     return Draws(renaming.applied(frame), draws.account, replace(draws.grading, measures=measures))
+
+
+def _named(task: str, system: str) -> str:
+    return system if task == ONE_TASK and system else variant_name(task, [("model", system)])
 
 
 def _holds_several(task: str, systems: dict[str, set[str]]) -> bool:

@@ -37,7 +37,7 @@ _TITLES: dict[ItemKind, str] = {
     "improved": "Largest improvements",
     "flaky": "Merely flaky",
 }
-_NAME_CHARACTERS = 60
+_NAME_CHARACTERS, _SIDES = 60, 6
 
 
 def headline(diff: DiffDocument) -> str:
@@ -199,10 +199,12 @@ def _item(item: ItemChange, measure: Measure, with_task: bool) -> list[str]:
 
 def _input(diff: DiffDocument, account: Account, room: DiffRoom) -> o.Section:
     first = diff.outcomes[0]
-    runs = [(diff.baseline, first.suites[0].baseline)]
-    runs += [(one.candidate, one.suites[0].candidate) for one in diff.outcomes[: room.candidates]]
-    sizes = [f"{plural(own.runs, 'run')} of {name(side)}" for side, own in runs]
-    lines = [f"Compared {listed(sizes)}."]
+    runs = {diff.baseline: max(own.baseline.runs for own in first.suites)}
+    runs |= {one.candidate: max(own.candidate.runs for own in one.suites) for one in diff.outcomes}
+    sizes = [f"{plural(count, 'run')} of {name(side)}" for side, count in runs.items()]
+    lines = (
+        [f"Compared {listed(sizes[:_SIDES], len(sizes) - _SIDES)}."] if all(runs.values()) else []
+    )
     if diff.scoring.errors == "fail":
         lines.append("Errored draws count as failures, as declared.")
     if diff.scoring.shared_items:

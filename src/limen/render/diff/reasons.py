@@ -114,6 +114,8 @@ def next_step(one: CandidateDiff, baseline: str, changes_file: str) -> str:
     if one.verdict in _PASSING:
         return ""
     steps = list(_for_what_is_missing(one))
+    if one.obstacles or any(u.verdict == "INCOMPLETE" for own in one.suites for u in own.usage):
+        return " ".join(("Mend what is listed above.", *steps))
     in_doubt = [own for own in changes if own.verdict not in _PASSING and own.n_items]
     if any(own.runs_to_settle for own in in_doubt):
         most = max(in_doubt, key=lambda own: own.runs_to_settle or 0)
@@ -122,7 +124,7 @@ def next_step(one: CandidateDiff, baseline: str, changes_file: str) -> str:
         steps.append("No workable number of runs would settle it. Add items, or widen --margin.")
     if any(used.verdict == "UNDECIDED" for own in one.suites for used in own.usage):
         steps.append("Add runs to settle the cap, or raise it.")
-    return " ".join(steps) or "Mend what is listed above, and compare again."
+    return " ".join(steps)
 
 
 def _for_what_is_missing(one: CandidateDiff) -> Iterator[str]:
