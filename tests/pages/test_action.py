@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from diff.sides import fallen, saved, side, suite
 from pages.made import table
 
 ROOT = Path(__file__).parents[2]
@@ -76,6 +77,31 @@ def test_the_job_ends_as_the_gate_does(given, exit_code, output):
     assert Path("output").read_text() == output
 
 
+@pytest.mark.parametrize(
+    ("given", "exit_code", "verdict"),
+    [
+        ({"logs": "main.csv"}, 0, "HOLDS"),
+        ({"logs": "first half.csv\nsecond.csv"}, 1, "REGRESSED"),
+        ({"logs": "first half.csv\nsecond.csv", "gate": "false"}, 0, "REGRESSED"),
+        ({"logs": "main.csv", "diff_args": "--margin=0.001"}, 2, "UNDECIDED"),
+        ({"logs": "first half.csv"}, 2, "INCOMPLETE"),
+        ({"logs": "absent.csv", "gate": "false"}, 2, "UNEVALUABLE"),
+        ({"logs": "main.csv", "gate_args": "--margin=0.001"}, 2, "UNEVALUABLE"),
+        ({"logs": "main.csv", "diff_args": "--margin=0.1", "baseline": ""}, 2, "UNEVALUABLE"),
+    ],
+)
+def test_with_a_baseline_the_job_ends_as_the_diff_does(given, exit_code, verdict):
+    saved("main.csv", suite(2))
+    saved("first half.csv", suite(1))
+    saved("second.csv", side(t1=fallen(20)))
+    assert run_action(**{"baseline": "main.csv"} | given).returncode == exit_code
+    assert Path("output").read_text() == f"verdict={verdict}\n"
+    comment = Path("limen-report/diff.md")
+    assert comment.exists() == (verdict != "UNEVALUABLE")
+    run_action(STEPS[0], python="false")
+    assert not comment.exists()
+
+
 def test_no_earlier_pass_outlives_a_failed_job():
     table({"a": 0.9, "b": 0.4}, 40).write_csv("t.csv")
     junit = Path("limen-report/junit.xml")
@@ -104,8 +130,11 @@ def test_actionlint_accepts_the_action_and_the_documented_workflow():
     Path(".github/workflows").mkdir(parents=True)
     Path(".github/limen").mkdir()
     shutil.copy(ROOT / "action.yml", ".github/limen")
-    documented = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.S)[1]
-    Path(".github/workflows/documented.yml").write_text(documented)
+    for page in ("ci", "diff"):
+        manual = (ROOT / f"docs/{page}.md").read_text("utf-8")
+        Path(f".github/workflows/{page}.yml").write_text(
+            re.search(r"(?s)```yaml\n(.*?)```", manual)[1]
+        )
     # actionlint reads the steps of workflows alone, so the action's are also given as one.
     text = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {

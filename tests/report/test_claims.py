@@ -11,7 +11,7 @@ WIDE = {"a": "1111 " * 40 + "0000 " * 20, "b": "0000 " * 60}
 NARROW = {"a": "1111 " * 14 + "0000 " * 40, "b": "0000 " * 14 + "1111 " * 10 + "0000 " * 30}
 
 
-@pytest.mark.rule("LMN-CLM-001", "LMN-CLM-002")
+@pytest.mark.rule("LMN-CLM-013", "LMN-CLM-002")
 def test_the_three_verdicts_of_whole_data():
     assert claim(table(**WIDE)).verdict == "RESOLVED"
     assert claim(table(**NARROW)).verdict == "THESE-ITEMS-ONLY"
@@ -26,7 +26,7 @@ def test_one_lucky_run_is_not_a_gap():
     assert (found.verdict, found.noise.runs_vary) == ("UNRESOLVED", True)
 
 
-@pytest.mark.rule("LMN-CLM-003")
+@pytest.mark.rule("LMN-CLM-014")
 def test_missing_items_that_could_decide():
     rows = table(a=WIDE["a"], b=WIDE["b"] + "1111 " * 45)
     found = claim(rows)
@@ -37,7 +37,7 @@ def test_missing_items_that_could_decide():
     assert declared.document.rulings.pair[0].claim.verdict == "RESOLVED"
 
 
-@pytest.mark.rule("LMN-CLM-003")
+@pytest.mark.rule("LMN-CLM-014")
 def test_errored_draws():
     rows = table(a="1eee " * 40, b="1000 0100 0010 0001 " * 10)
     assert claim(rows).verdict == "INCOMPLETE"

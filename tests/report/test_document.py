@@ -10,10 +10,13 @@ from pathlib import Path
 import jsonschema
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from tables import array_table, dated, random_verdicts, report, run, table
 
 import limen
 from limen.core.rules import rules_of
+from limen.document.account import CutShort
+from limen.table.draws import Draws
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = dated(pl.concat([array_table(random_verdicts(s, 3, 70), f"t{s}") for s in range(2)]))
@@ -32,7 +35,9 @@ def full(tmp_path_factory):
     odd.append(blank.with_columns(failure_kind=pl.lit("empty")))
     unread = tmp_path_factory.mktemp("unread") / "empty.csv"
     unread.touch()
-    return report([grouped, *odd, unread], stratify_by=["half"])
+    draws = limen.load([grouped.with_columns(cost=0.01), *odd, unread])
+    account = replace(draws.account, cut_short=(CutShort("a", "solo"),))
+    return report(Draws(draws.frame, account, draws.grading), stratify_by=["half"])
 
 
 def nodes(tree):

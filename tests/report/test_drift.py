@@ -31,7 +31,7 @@ def test_position_can_fail_but_not_pass():
     assert trend(STEADY.with_columns(collected_at=pl.lit("2026-01-01"))) == "UNAVAILABLE"
 
 
-@pytest.mark.rule("LMN-DRF-003")
+@pytest.mark.rule("LMN-DRF-005")
 def test_the_descriptive_statistics_never_fail_a_run():
     found = drift(dated(table(a="10 01 10 01 10 01")))
     assert (found.subchecks.lodo.clean, found.subchecks.lodo.carried_by_rank) == (False, (6, 6))

@@ -120,7 +120,7 @@ def test_pairs_may_hold_any_character():
     )
 
 
-@pytest.mark.rule("LMN-GTE-007")
+@pytest.mark.rule("LMN-GTE-014")
 def test_no_regression_needs_a_loss_ruled_out():
     def code(rows, spelled, margin):
         return gate(rows, no_regression=[spelled], margin=margin).exit_code

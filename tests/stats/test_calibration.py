@@ -8,7 +8,7 @@ from benchmarks import calibration as study
 SEED = 7
 
 
-@pytest.mark.rule("LMN-CLM-001")
+@pytest.mark.rule("LMN-CLM-013")
 @pytest.mark.parametrize(
     ("name", "t_fails"),
     [
@@ -58,7 +58,7 @@ def test_plans_deliver_their_power():
         assert 0.72 <= np.mean(outcomes) <= 0.94
 
 
-@pytest.mark.rule("LMN-DRF-003")
+@pytest.mark.rule("LMN-DRF-005")
 def test_drift_is_calibrated():
     rng = study.stream(SEED, "drift")
     for k in (2, 3, 5, 16):

@@ -16,7 +16,14 @@ from limen.document.base import Interval
 from limen.document.claim import ALPHA, Fixed, LatestRuns
 from limen.document.diff import Change, SideScore, UsageChange
 from limen.document.options import SuiteOptions
-from limen.document.regression import DiffVerdict, gains_of, gravest, rise_of, verdict_on_rise
+from limen.document.regression import (
+    DiffVerdict,
+    change_level,
+    gains_of,
+    gravest,
+    rise_of,
+    verdict_on_rise,
+)
 from limen.document.usage import RESOURCES, Caps, Resource, UsageRatio
 from limen.stats.arrays import Ints, defined, shares_of
 from limen.stats.fixed_items import growth_to_settle
@@ -36,6 +43,10 @@ class DiffTerms(NamedTuple):
     shift_level: float
     tasks: tuple[str, ...] = ()
     """A suite's. Only a suite must hold."""
+
+    @property
+    def n_tests(self) -> int:
+        return self.n_peers * (len(self.sides) - 1)
 
     @property
     def level(self) -> float:
@@ -66,8 +77,9 @@ def changes_on(matrix: TaskMatrix, terms: DiffTerms) -> Iterator[Change]:
 def _verdict(fixed: Fixed | None, samples: Samples, terms: DiffTerms) -> DiffVerdict | None:
     if fixed is None:
         return "INCOMPLETE"
-    n_tests = terms.n_peers * (len(terms.sides) - 1)
-    return gains_of(fixed, samples.measure.sign).verdict(terms.margin, n_tests, bool(terms.tasks))
+    return gains_of(fixed, samples.measure.sign).verdict(
+        terms.margin, terms.n_tests, bool(terms.tasks)
+    )
 
 
 def _change(
@@ -118,7 +130,7 @@ def _side(samples: Samples, pair: Ints, side: int, latest: LatestRuns | None) ->
 def _runs_to_settle(samples: Samples, pair: Ints, terms: DiffTerms) -> int | None:
     """An interval no wider than the margin cannot hold both zero and a loss beyond the margin."""
     # A loss must be shown at the level that its peers share.
-    level = 1 - (1 - terms.level) / terms.n_peers
+    level = 1 - change_level(bool(terms.tasks)) / terms.n_tests
     (test,) = observed_tests(samples, pair, level)
     growth = growth_to_settle(test, terms.margin or abs(test.difference), level)
     counts = samples.scores.counts[pair.ravel()]

@@ -116,7 +116,7 @@ def read(
     options.check()
     options = replace(options, columns=checked_columns(options.columns))
     if options.format:
-        registry.readereach_input(options.format)
+        registry.reader_named(options.format)
     if options.pass_if is not None:
         PassRule.parse(options.pass_if)
     declared_words(options)

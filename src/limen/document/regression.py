@@ -19,6 +19,11 @@ _GRAVEST_FIRST: tuple[DiffVerdict, ...] = (
 )
 
 
+def change_level(of_suite: bool) -> float:
+    """Two-sided. So a false REGRESSED has 2.5% from the suite, and 2% from all of its tasks."""
+    return ALPHA if of_suite else 0.04
+
+
 class Gain(NamedTuple):
     """The candidate's advantage over the baseline, whichever way is better."""
 
@@ -38,12 +43,12 @@ class Gains(NamedTuple):
     def verdict(self, margin: float, n_tests: int, must_hold: bool) -> DiffVerdict | None:
         """For a suite, which must hold, or for one of its tasks, which must only not regress.
 
-        A suite's tasks share 2.5% for a false REGRESSED, and the suite has as much. None is a task
-        on which no change is shown.
+        None is a task on which no change is shown.
         """
+        level = change_level(must_hold) / n_tests
 
         def shown(gain: Gain) -> bool:
-            return gain.p_value * n_tests <= ALPHA
+            return gain.p_value <= level
 
         regressed = [shown(one) and one.value < 0 and one.low <= -margin for one in self]
         if all(regressed[::2]):
@@ -55,7 +60,7 @@ class Gains(NamedTuple):
         if not must_hold:
             # A task that failed in some whole runs must not pass because its runs now vary.
             gain = self.observed
-            hidden = gain.p_without_runs is not None and gain.p_without_runs * n_tests <= ALPHA
+            hidden = gain.p_without_runs is not None and gain.p_without_runs <= level
             return "UNDECIDED" if hidden and gain.value < 0 and gain.low <= -margin else None
         if self.least > -margin:
             return "HOLDS"

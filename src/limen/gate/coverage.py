@@ -75,7 +75,8 @@ def _scopes(
     by_default = [one.pair.task for one in selected if not (one.leaders or one.guards)]
     if held and options.has_thresholds:
         models = frozenset(held).intersection(report.n.models)
-        yield _Scope(models, tasks_of(options.tasks) if options.tasks else None)
+        named = options.tasks or (report.n.tasks if options.models else ())
+        yield _Scope(models, tasks_of(named) if named else None)
     if by_default or not (selected or held):  # with no pair at all, this says why
         tasks = tasks_of(by_default or options.tasks) if options.tasks else None
         yield _Scope(frozenset(m for task in tasks or ran for m in ran.get(task, ())), tasks, True)
