@@ -255,13 +255,17 @@ def latest(sets, seed):
         print_row(name, *(", ".join(map(percent, shares)) for shares in found))
 
 
-if __name__ == "__main__":
-    studies = {study.__name__: study for study in (equal, power, others, plans, drift, latest)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=list(studies))
-    parser.add_argument("--sets", type=int, default=2000)
+def run_studies(about, sets, *studies):
+    by_name = {study.__name__: study for study in studies}
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("studies", nargs="*", default=list(by_name))
+    parser.add_argument("--sets", type=int, default=sets)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     for study in arguments.studies:
-        studies[study](arguments.sets, arguments.seed)
+        by_name[study](arguments.sets, arguments.seed)
         print()
+
+
+if __name__ == "__main__":
+    run_studies(__doc__, 2000, equal, power, others, plans, drift, latest)

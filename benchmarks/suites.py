@@ -1,18 +1,21 @@
 """How often `limen diff`, and a report as a whole, are right. Each data set goes through the API.
 
-python -m benchmarks.suites [unchanged margin caught advice reports] [--sets 1000] [--seed 1]
+python -m benchmarks.suites [unchanged margin caught advice reports speed] [--sets N] [--seed N]
 """
 
-import argparse
+import tempfile
+import timeit
 from collections import Counter
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import limen
 from benchmarks import suite_worlds as w
-from benchmarks.calibration import percent, stream
-from benchmarks.timing import print_header, print_row
+from benchmarks.calibration import percent, run_studies, stream
+from benchmarks.timing import measure, ours, print_header, print_row
 
 MARGIN = 0.05
 PASSING = ("HOLDS", "IMPROVED")
@@ -196,13 +199,22 @@ def reports(sets, seed):
         )
 
 
+def speed(*_):
+    print_header("tasks x items x runs, a side", "`limen diff`, s", "its MB", "`limen.diff`, s")
+    for tasks, items in (1, 100), (10, 1000), (57, 246), (57, 5000):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, f"{name}.csv") for name in ("main", "pr")]
+            for path, side in zip(
+                paths, w.twins(stream(0, "speed"), tasks * items, 3), strict=True
+            ):
+                w.rows_of(side, tasks).write_csv(path)
+            out = ("--out", Path(folder, "out"))
+            cost = measure(ours("limen"), "diff", *paths, *out, repeats=3, exits=(0, 1, 2))
+            seconds = min(timeit.repeat(partial(limen.diff, *paths), number=1, repeat=2))
+        print_row(
+            f"{tasks} x {items:,} x 3", f"{cost.wall:.2f}", f"{cost.peak_mb:.0f}", f"{seconds:.2f}"
+        )
+
+
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (unchanged, margin, caught, advice, reports)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=list(studies))
-    parser.add_argument("--sets", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    for study in arguments.studies:
-        studies[study](arguments.sets, arguments.seed)
-        print()
+    run_studies(__doc__, 1000, unchanged, margin, caught, advice, reports, speed)

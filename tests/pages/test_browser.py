@@ -10,6 +10,7 @@ from pages import made
 from playwright.sync_api import sync_playwright
 
 import limen
+from limen import diff
 
 OPEN_ALL = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -119,6 +120,14 @@ def test_a_report_works_inside_a_notebook(visit, reports):
     frame.get_by_role("link", name="Items").click()
     frame.get_by_label("Filter").fill("no such item")
     assert frame.locator("output").inner_text().startswith("0 of ")
+
+
+def test_a_diffs_page_loads_quietly_and_fits_a_phone(visit):
+    change = Path(__file__).parents[2] / "examples/change"
+    tab = visit(diff(change / "main.csv", change / "pr.csv", change / "main.csv").to_html())
+    tab.set_viewport_size({"width": 375, "height": 700})
+    assert tab.evaluate(OVERFLOW) == 0
+    assert tab.locator("h1").inner_text().startswith("REGRESSED: of 2 candidates")
 
 
 @pytest.mark.parametrize("flags", [[], ["--with-text"]])

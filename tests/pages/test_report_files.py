@@ -93,7 +93,7 @@ def test_strata_are_listed():
 def test_large_reports_stay_within_their_sizes(reports, report_of):
     assert len(reports["thirty"].to_html().encode()) < 5_000_000
     long_names = {f"{at}{'模' * 400}": rate for at, rate in enumerate(made.ladder(12).values())}
-    tasks = pl.concat(made.table(long_names, 10, 2, task) for task in "ab")
+    tasks = pl.concat(made.table(long_names, 10, 2, task) for task in "abc")
     comment = report_of(tasks).to_markdown()
     assert len(comment.encode()) <= 65_536
     assert comment.endswith("would not fit in a comment.\n")

@@ -34,7 +34,7 @@ def test_a_verdict_allows_for_every_gap_and_p_adjusted_only_for_its_task():
     found = [rulings(with_ties(lead("a", 9), count)).pair[0].claim for count in (0, 5, 6)]
     assert [one.verdict for one in found] == ["RESOLVED", "RESOLVED", "UNRESOLVED"]
     assert {one.p_adjusted for one in found} == {0.003906}
-    assert [one.p_report for one in found] == [None, round(12 / 256, 6), round(14 / 256, 6)]
+    assert [one.p_report for one in found] == pytest.approx([None, 12 / 256, 14 / 256], abs=1e-6)
     assert found[2].plan.cheapest is not None
 
 

@@ -31,7 +31,9 @@ def evaluate(document: ReportDocument, options: GateOptions) -> GateResult:
     cases = {own.scope_key for one in selected if not one.implied for own in one.pair.models}
     level = drift_level(len(cases.union(own.scope_key for one in subjects for own in one.rulings)))
     if options.pairs or options.no_regression or options.tasks:
-        _pay_for_these_alone(selected)
+        _pay_for_these_alone(
+            [s for s in selected if s.leaders or not s.guards or options.require_resolved]
+        )
     for one in selected:
         one.drift_level = level
     of_pairs = [(one.pair, list(checks_of(one, options))) for one in selected]

@@ -19,6 +19,7 @@ _NAMED = 50
 """Items in one line. report.json lists more."""
 _ROUNDING = 5e-7
 """Scores are stored to six places."""
+_OLDER = "this older report lacks the figures for it. Make it again with `limen report`."
 
 
 class Held(NamedTuple):
@@ -93,6 +94,10 @@ def _complete(one: Held, report: ReportDocument) -> Iterator[Result]:
             "UNEVALUABLE",
             f"a log does not add up to its harness's own score. {phrases.MISREAD_REMEDY}",
         )
+    lacks = any(finding.code in ("ERRORED_DRAWS", "MISSING_ITEMS") for finding in one.findings)
+    declared = report.options.errors == "fail" or report.options.shared_items
+    if lacks and not (declared or one.standing.worst_case):
+        yield "UNEVALUABLE", _OLDER
     cut = {(own.task, own.model) for own in report.cut_short}
     for key in (own.scope_key for own in one.rulings):
         if (key.task, key.model) in cut:
@@ -116,14 +121,6 @@ def _score(one: Held, limit: float | None, sign: int) -> Iterator[Result]:
     if row.score is None:
         yield "UNEVALUABLE", "every draw errored. Run it again."
         return
-    if (
-        row.n_errored
-        and not row.worst_case
-        and one.rulings[0].pass_counts is None
-        and not measure.graded
-    ):
-        yield "UNEVALUABLE", _OLDER
-        return
     ends = (row.worst_case.lo, row.worst_case.hi) if row.worst_case else (row.score, row.score)
     meets = [sign * (end - limit) >= -_ROUNDING for end in ends]
     score, least, most, wanted = (phrases.amount(x, measure) for x in (row.score, *ends, limit))
@@ -141,9 +138,6 @@ def _score(one: Held, limit: float | None, sign: int) -> Iterator[Result]:
         yield "FAIL", f"{phrases.shift(row.model, row.latest, measure)}. That is {short} {wanted}."
     else:
         yield "PASS", f"{told}, which meets {wanted}."
-
-
-_OLDER = "this older report lacks the figures for it. Make it again with `limen report`."
 
 
 def _item_pass_rate(one: Held, least: float | None, report: ReportDocument) -> Iterator[Result]:

@@ -103,11 +103,11 @@ def _badge(verdict: str | None) -> o.Cell:
 
 def _candidates(diff: DiffDocument) -> o.Element:
     rows = [
-        [*_figures(one.suites[0]), _badge(one.verdict), name(one.candidate)]
+        [name(one.candidate), *_figures(one.suites[0]), _badge(one.verdict)]
         for one in diff.outcomes
     ]
-    head = ("before", "after", "change", "interval", "verdict", "candidate")
-    return o.Table("Candidates", head, rows, names=[5])
+    head = ("candidate", "before", "after", "change", "interval", "verdict")
+    return o.Table("Candidates", head, rows)
 
 
 def _sections(one: CandidateDiff, room: DiffRoom) -> Iterator[o.Section]:
@@ -121,13 +121,13 @@ def _sections(one: CandidateDiff, room: DiffRoom) -> Iterator[o.Section]:
 
     changes = [*one.suites, *sorted(one.tasks, key=worst_first)]
     rows = [
-        [*_figures(own), f"{own.n_items:,}", _badge(own.verdict), name(own.name)]
+        [name(own.name), *_figures(own), f"{own.n_items:,}", _badge(own.verdict)]
         for own in changes[: room.tasks]
     ]
-    head = ("before", "after", "change", "interval", "items", "verdict", "task")
+    head = ("task", "before", "after", "change", "interval", "items", "verdict")
     note = "On the items that both sides ran. A task gets a verdict only if a change is shown."
     blocks: list[o.Element] = [
-        o.Table("Tasks", head, rows, names=[6]),
+        o.Table("Tasks", head, rows),
         o.More(len(changes) - room.tasks, "task", "diff.json"),
     ]
     unmarked = (own.interval for own in one.tasks if own.interval and not own.verdict)
@@ -142,18 +142,18 @@ def _sections(one: CandidateDiff, room: DiffRoom) -> Iterator[o.Section]:
 def _usage(suites: Sequence[Change]) -> o.Table | None:
     rows = [
         [
+            HEADS[used.resource] + (f", on {name(suite.name)}" if suites[1:] else ""),
             phrases.used(used.baseline),
             phrases.used(used.candidate),
             NONE if used.rise is None else phrases.share(used.rise),
             phrases.shares(used.interval) if used.interval else NONE,
-            HEADS[used.resource] + (f", on {name(suite.name)}" if suites[1:] else ""),
         ]
         for suite in suites
         for used in suite.usage
         if used.baseline is not None and used.candidate is not None
     ]
-    head = ("before", "after", "change", "interval", "for each draw")
-    return o.Table("Usage", head, rows, names=[4]) if rows else None
+    head = ("for each draw", "before", "after", "change", "interval")
+    return o.Table("Usage", head, rows) if rows else None
 
 
 def _items(one: CandidateDiff, room: DiffRoom) -> Iterator[o.Element]:
@@ -175,7 +175,7 @@ def _items(one: CandidateDiff, room: DiffRoom) -> Iterator[o.Element]:
     for kind, title in _TITLES.items():
         own = [item for item in one.items if item.kind == kind][: room.items]
         rows = [_item(item, measures[item.task], len(measures) > 1) for item in own]
-        table = o.Table(title, ("before", "after", title.lower()), rows, names=[2])
+        table = o.Table(title, (title.lower(), "before", "after"), rows)
         blocks = [table, o.More(counts[kind] - len(own), "such item", CHANGES_FILE)]
         if own and kind == "regressed":
             yield from blocks
@@ -191,9 +191,9 @@ def _item(item: ItemChange, measure: Measure, with_task: bool) -> list[str]:
     if item.item_name and item.item_name != item.item_id:
         told += f" {name(clipped(item.item_name, _NAME_CHARACTERS))}"
     return [
+        told,
         figure(item.baseline, item.baseline_draws),
         figure(item.candidate, item.candidate_draws),
-        told,
     ]
 
 

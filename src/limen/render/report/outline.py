@@ -68,9 +68,9 @@ def report_outline(overview: Overview, room: Room) -> o.Outline:
 def _in_full(boards: Sequence[Board], room: Room) -> list[Board]:
     """A page has as many as keep it light. Text has all of a few, or else just the groups."""
     if room.depth < PAGE.depth:
-        return [board for board in boards if board.tasks or len(boards) <= room.boards][
-            : room.boards
-        ]
+        # A comment has room for the suite beside its few tasks, and a screen has not.
+        most = room.boards + (room.depth == COMMENT.depth and boards[0].is_own_suite)
+        return [board for board in boards if board.tasks or len(boards) <= most][:most]
     rows = accumulate(len(board.standings) for board in boards[: room.boards])
     return [board for board, total in zip(boards, rows, strict=False) if total <= room.models]
 
