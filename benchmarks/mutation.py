@@ -1,6 +1,6 @@
 """The share of small faults in the statistics, the claims and the gate that the tests catch.
 
-python -m benchmarks.mutation [stats claims gate] [--sample 100] [--seed 1] [--files NAME...]
+python -m benchmarks.mutation [stats claims diff gate] [--sample 100] [--seed 1] [--files NAME...]
 
 A fault drops a term, or changes an operator, a comparison, a condition or a number. Constants
 and decorated functions are included. Each is tried in a forked process, and no file is changed.
@@ -21,10 +21,16 @@ from benchmarks.timing import print_header, print_row
 
 SOURCE = Path(__file__).resolve().parents[1] / "src/limen"
 CLAIMS = ("claims", "samples", "leaderboard", "latest", "planning", "findings", "decisions")
+CLAIMS += ("control", "related", "pools")
+DIFF = ("diff", "changes", "changed_items", "fixed", "obstacles", "usage")
 AREAS = {
-    "stats": (["stats/*.py"], "stats report gate/test_latest_runs.py"),
-    "claims": ([f"analysis/{name}.py" for name in CLAIMS], "report stats gate"),
-    "gate": (["gate/*.py"], "report/test_gate.py gate pages/test_ci.py punchmark/test_gate.py"),
+    "stats": (["stats/*.py"], "stats report diff gate/test_latest_runs.py"),
+    "claims": ([f"analysis/{name}.py" for name in CLAIMS], "report stats gate diff"),
+    "diff": ([*(f"analysis/{name}.py" for name in DIFF), "document/regression.py"], "diff gate"),
+    "gate": (
+        ["gate/*.py"],
+        "gate diff report pages/test_ci.py punchmark/test_gate.py",
+    ),
 }
 SWAPS = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},

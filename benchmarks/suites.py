@@ -84,6 +84,14 @@ def _catastrophes(rng, n, k):
     return diff(w.catastrophes(rng, n, k, MARGIN), column="score")
 
 
+def _five_metrics(rng):
+    """Each grader is right about nine times in ten, so a loss of 5 / 0.8 points shows as 5."""
+    own = w.chances(rng, 200)
+    sides = w.drawn(rng, own, 3), w.with_loss(rng, w.drawn(rng, own, 3), MARGIN / 0.8, own.mean())
+    graded = (np.abs(np.tile(side, (5, 1)) - (rng.random((1000, 3)) < 0.1)) for side in sides)
+    return limen.diff(*(w.rows_of(one, 5, ids=np.arange(1000) % 200) for one in graded))
+
+
 AT_THE_MARGIN = {
     "1 x 100 x 1": lambda rng: diff(_losing(rng, 100, 1)),
     "1 x 100 x 1, from 100%": lambda rng: diff(_losing(rng, 100, 1, 1.0)),
@@ -91,6 +99,7 @@ AT_THE_MARGIN = {
     "10 x 40 x 3": lambda rng: diff(_losing(rng, 400, 3), 10),
     "10 x 1,000 x 3": lambda rng: diff(_losing(rng, 10_000, 3), 10),
     "real, 10 tasks": lambda rng: diff(_real_losing(rng, 400), 10),
+    "5 metrics of 200 x 3 responses": _five_metrics,
     "rare catastrophes, 30 x 1": lambda rng: _catastrophes(rng, 30, 1),
     "rare catastrophes, 30 x 3": lambda rng: _catastrophes(rng, 30, 3),
     "rare catastrophes, 300 x 1": lambda rng: _catastrophes(rng, 300, 1),

@@ -202,3 +202,23 @@ def test_a_guard_on_a_group_guards_its_tasks_and_a_named_task_must_hold_by_itsel
 )
 def test_planted_truth(cases, name, outcome, least, most):
     assert least <= suites.tally(cases[name], 80, np.random.default_rng(7))[outcome] <= most
+
+
+def as_metrics(rows, count=5):
+    return pl.concat(rows.with_columns(task=pl.lit(f"metric{at}")) for at in range(count))
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_five_grades_of_one_response_are_not_five_responses(k):
+    sides = [
+        suite_worlds.rows_of(one) for one in suite_worlds.twins(np.random.default_rng(1), 150, k)
+    ]
+    once, five = (first(limen.diff(*both)).suites[0] for both in (sides, map(as_metrics, sides)))
+    assert five.worst_case == pytest.approx(once.worst_case)
+
+
+def test_their_text_shows_it_even_where_no_grade_varies():
+    rows = as_metrics(side(t="1 " * 30))
+    texts = pl.format("On {}", "item_id"), pl.format("{} {}", "task", "item_id")
+    verdicts = [limen.diff(*[rows.with_columns(text=text)] * 2).verdict for text in texts]
+    assert verdicts == ["UNDECIDED", "HOLDS"]

@@ -12,7 +12,7 @@ from stats.test_paired_test import models
 
 from limen.core.holm import holm
 from limen.stats.anova import agreement_p
-from limen.stats.fixed_items import growth_to_settle, margin_test, mean_ratio
+from limen.stats.fixed_items import growth_to_settle, margin_test, mean_ratio, shared_noise
 from limen.stats.scores import item_scores
 
 seeds = st.integers(0, 10**6)
@@ -135,3 +135,13 @@ def test_weighted_holm_is_the_closure_of_weighted_bonferroni(tests):
     ]
     closed = [min(1, max(of_set(one) for one in sets if at in one)) for at in range(len(tests))]
     assert holm(*zip(*tests, strict=True)) == pytest.approx(closed)
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_noise_is_seldom_taken_to_be_shared_when_it_is_not(k):
+    rng, clusters = np.random.default_rng(k), np.arange(400) % 40
+    chance = rng.choice([0, 1, 1, 1, 0.5, 0.8], (400, 1))
+    a, b = (item_scores((rng.random((500, 400, k)) < chance) * 1.0, clusters) for _ in "ab")
+    effect, p_value = shared_noise(a, b, clusters)
+    assert effect.mean() == pytest.approx(1, abs=0.05)
+    assert np.mean(p_value <= 0.01) <= 0.02

@@ -12,7 +12,7 @@ from limen.document.options import SuiteOptions
 from limen.document.report import GroupPair, GroupRuling
 from limen.document.usage import RESOURCES
 from limen.table.draws import KEY, LABEL_PREFIX, sorted_enum
-from limen.table.matrix import ITEM_WEIGHT, MEMBER, TaskMatrix
+from limen.table.matrix import ITEM_WEIGHT, MEMBER, OWN_ID, RESPONSE, TaskMatrix
 from limen.table.run_matching import with_matched_runs
 
 _KEPT = (*KEY, "verdict", "score", "cluster", "passage", "instant", "run_id", "failure_kind")
@@ -21,7 +21,9 @@ _KEPT = (*KEY, "verdict", "score", "cluster", "passage", "instant", "run_id", "f
 def rows_of(pool: TaskPool, frame: pl.DataFrame, label: str | None = None) -> pl.DataFrame:
     """Only the columns that a pool needs, with those of the label that gives its clusters."""
     wanted = (*_KEPT, *RESOURCES, LABEL_PREFIX + (label or ""))
-    rows = frame.select(name for name in wanted if name in frame)
+    text = pl.col("text")
+    hashed = [pl.when(text != "").then(text.hash()).alias(RESPONSE)] if "text" in frame else []
+    rows = frame.select(*(name for name in wanted if name in frame), *hashed)
     return rows.filter(pl.col("task").is_in(pool.tasks))
 
 
@@ -35,7 +37,9 @@ def pooled_matrix(pool: TaskPool, rows: pl.DataFrame, options: SuiteOptions) -> 
         value = pl.when(pl.col("task").is_in(pool.reversed_tasks)).then(1 - value).otherwise(value)
     rows = rows.with_columns(value.alias("score" if pool.measure.graded else "verdict"))
     named = rows.join(_items(pool, rows), on=["task", "item_id"], maintain_order="left")
-    whole = named.with_columns(pl.col("task").alias(MEMBER), item_id="pooled_id")
+    whole = named.with_columns(
+        pl.col("task").alias(MEMBER), pl.col("item_id").alias(OWN_ID), item_id="pooled_id"
+    )
     return matrix_of(pool.name, whole, pool.measure, options)
 
 

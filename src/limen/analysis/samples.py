@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
@@ -14,7 +15,10 @@ from limen.document.options import NO_CLUSTERS, ReportOptions, SuiteOptions
 from limen.stats.arrays import Flags, Floats, Ints
 from limen.stats.scores import ItemScores, item_scores
 from limen.table.draws import LABEL_PREFIX
-from limen.table.matrix import ITEM_WEIGHT, TaskMatrix
+from limen.table.matrix import ITEM_WEIGHT, OWN_ID, RESPONSE, TaskMatrix
+
+_ALIKE = 0.9
+"""Short answers to different questions agree by chance, but not this often."""
 
 
 class Extremes(NamedTuple):
@@ -40,6 +44,10 @@ class Samples(Struct, frozen=True, eq=False, dict=True):
     """Of each item, in a group whose tasks do not weigh by their size."""
     related: Sequence[Grouping] = ()
     """Clusters that a pair takes up if its differences agree within them."""
+    same_ids: Ints | None = None
+    """Where a suite's tasks share ids: a number for each item's own id."""
+    n_grades: float = 1.0
+    """How many of those tasks grade each response, where its text shows that several do."""
 
     @cached_property
     def scores(self) -> ItemScores:
@@ -60,8 +68,9 @@ class Samples(Struct, frozen=True, eq=False, dict=True):
         return [replace(self, clusters=one.clusters, related=()) for one in self.related]
 
     @cached_property
-    def unclustered(self) -> "Samples":
-        return self if self.clusters is None else replace(self, clusters=None)
+    def on_fixed_items(self) -> "Samples":
+        """Items are then no sample, and are clustered only where they may share a response."""
+        return self if self.clusters is self.same_ids else replace(self, clusters=self.same_ids)
 
     @cached_property
     def _seen(self) -> Floats:
@@ -106,9 +115,24 @@ class Samples(Struct, frozen=True, eq=False, dict=True):
 def samples_of(matrix: TaskMatrix, options: SuiteOptions) -> Samples:
     """With every item by itself."""
     errored = matrix.errored & ~matrix.scored
-    return Samples(
+    samples = Samples(
         matrix.values, errored, None, matrix.measure, options.shared_items, _weights(matrix)
     )
+    ids, places = matrix.by_item(OWN_ID)
+    if not 0 < len(ids) < len(matrix.items):
+        return samples
+    return replace(samples, same_ids=places, n_grades=_grades_of_a_response(matrix.frame))
+
+
+def _grades_of_a_response(rows: pl.DataFrame) -> float:
+    if RESPONSE not in rows:
+        return 1.0
+    draw = "model", OWN_ID, "draw_id"
+    counts = rows.drop_nulls(RESPONSE).select(
+        same=pl.len().over(*draw, RESPONSE), all=pl.len().over(draw)
+    )
+    same, every = counts.mean().fill_null(1).row(0)
+    return float(same) if same - 1 >= _ALIKE * (every - 1) else 1.0
 
 
 def clustered_samples(matrix: TaskMatrix, options: ReportOptions) -> Samples:

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
-from limen.stats.arrays import Flags, Floats, ratio, shares_of
+from limen.stats.arrays import Flags, Floats, Ints, ratio, shares_of, unit_totals
 from limen.stats.distributions import t_critical, t_two_sided
 from limen.stats.scores import (
     ItemScores,
@@ -47,6 +48,7 @@ def margin_test(
     span: Floats | float = 1.0,
     where: Flags | bool = True,
     weights: Floats | None = None,
+    design_effect: Floats | float = 1.0,
 ) -> MarginTest:
     """A score interval to set against a margin, and Mantel and Haenszel's (1959) test of no gap.
 
@@ -60,6 +62,7 @@ def margin_test(
         span: the range of a score.
         where: [pair, item], the items that take part.
         weights: of each item in the mean. By default they weigh alike.
+        design_effect: by how much items that share their draws' noise raise its variance.
 
     >>> from limen.stats.scores import item_scores
     >>> steady = item_scores(np.ones((1, 100, 2)))
@@ -71,12 +74,12 @@ def margin_test(
     shares = shares_of(differences, weights)
     # Rounding here keeps an exact tie a tie, in whatever order the floats were added.
     difference = np.round(_mean(differences, shares), 12) + 0.0
-    of_draws = _draw_variance(a, b, differences - difference[:, None], shares).value
+    of_draws = design_effect * _draw_variance(a, b, differences - difference[:, None], shares).value
     runs_vary = a.runs_vary_at(_RUNS_VARY) | b.runs_vary_at(_RUNS_VARY)
     # The scores are bounded, so only the runs' part costs degrees of freedom.
     both = with_runs_of(Variance(of_draws, np.full_like(of_draws, np.inf)), a, b)
     variance, df = np.where(runs_vary, both.value, of_draws), np.where(runs_vary, both.df, np.inf)
-    least = np.maximum(of_draws, (pooled_variances(a, b) * shares**2).sum(1))
+    least = np.maximum(of_draws, design_effect * (pooled_variances(a, b) * shares**2).sum(1))
     se, t = np.sqrt(least + variance - of_draws), t_critical(1 - level, df)
     p_values = t_two_sided(ratio(difference, [se, np.sqrt(least)], 0), [df, df + np.inf])
     p_value, p_without_runs = np.fmin(np.maximum(p_values, least_p_of_draws(a, b, where)), 1)
@@ -85,6 +88,24 @@ def margin_test(
     return MarginTest(
         difference, reach, t * se, p_value, p_without_runs, variance, draw_weight, runs_vary
     )
+
+
+def shared_noise(
+    a: ItemScores, b: ItemScores, clusters: Ints, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Kish's (1965) design effect on the draws' noise, and a chi-squared test that it is over 1.
+
+    effect = the variance with each cluster's residuals summed / that with every item by itself.
+    `a` and `b` are from `item_scores` with these clusters.
+    """
+    shares = shares_of(a.means - b.means, weights)
+    residuals = np.nan_to_num(a.means - b.means - _mean(a.means - b.means, shares)[:, None])
+    alone = _draw_parts(a, b, residuals, shares)
+    of_repeats = ((a.draw_variance + b.draw_variance) * shares**2).sum(1, where=shares > 0)
+    of_singles = (unit_totals((residuals * shares).T, clusters) ** 2).sum(0)
+    effect = ratio(np.where(np.isnan(of_repeats), of_singles, of_repeats), alone.sum(1), 1)
+    df = ratio(alone.sum(1) ** 2, (unit_totals(alone.T, clusters) ** 2).sum(0), 1)
+    return effect, special.chdtrc(df, df * effect)
 
 
 def growth_to_settle(test: MarginTest, width: float, level: float) -> float:
@@ -134,13 +155,17 @@ def _mean(by_item: Floats, shares: Floats) -> Floats:
     return np.where(shares.any(1), (by_item * shares).sum(1, where=shares > 0), np.nan)
 
 
-def _draw_variance(a: ItemScores, b: ItemScores, residuals: Floats, shares: Floats) -> Variance:
+def _draw_parts(a: ItemScores, b: ItemScores, residuals: Floats, shares: Floats) -> Floats:
     """Where a side lacks repeats, all of an item's own difference is taken for draw noise."""
-    repeats = np.minimum(a.counts, b.counts) - 1
     within = sum(ratio(side.squares, side.counts * (side.counts - 1), 0) for side in (a, b))
-    parts = np.where(shares > 0, np.where(repeats > 0, within, residuals**2), 0) * shares**2
-    total = parts.sum(1)
-    return Variance(total, ratio(total**2, (parts**2 / np.maximum(repeats, 1)).sum(1), np.inf))
+    own = np.where(np.minimum(a.counts, b.counts) > 1, within, residuals**2)
+    return np.asarray(np.where(shares > 0, own, 0) * shares**2)
+
+
+def _draw_variance(a: ItemScores, b: ItemScores, residuals: Floats, shares: Floats) -> Variance:
+    parts = _draw_parts(a, b, residuals, shares)
+    total, repeats = parts.sum(1), np.maximum(np.minimum(a.counts, b.counts) - 1, 1)
+    return Variance(total, ratio(total**2, (parts**2 / repeats).sum(1), np.inf))
 
 
 def _reach(squared_half_width: Floats, allowance: Floats) -> Floats:

@@ -16,8 +16,8 @@ from limen.table.draws import LABEL_PREFIX, sorted_enum
 
 UNDATED = 2**63 - 1
 """It sorts after every real instant."""
-MEMBER, ITEM_WEIGHT = "member", "item_weight"
-"""Columns of tasks that are taken as one: each item's own task, and its weight."""
+MEMBER, OWN_ID, ITEM_WEIGHT, RESPONSE = "member", "own_id", "item_weight", "response"
+"""Columns of pooled tasks: an item's own task, id and weight, and the hash of a draw's text."""
 _FEWER = "Split the input, and report on the parts."
 
 
