@@ -26,7 +26,10 @@ DIFF = ("diff", "changes", "changed_items", "fixed", "obstacles", "usage")
 AREAS = {
     "stats": (["stats/*.py"], "stats report diff gate/test_latest_runs.py"),
     "claims": ([f"analysis/{name}.py" for name in CLAIMS], "report stats gate diff"),
-    "diff": ([*(f"analysis/{name}.py" for name in DIFF), "document/regression.py"], "diff gate"),
+    "diff": (
+        [*(f"analysis/{name}.py" for name in DIFF), "document/regression.py"],
+        "diff gate/test_checks.py",
+    ),
     "gate": (
         ["gate/*.py"],
         "gate diff report pages/test_ci.py punchmark/test_gate.py",
