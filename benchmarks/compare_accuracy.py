@@ -85,7 +85,7 @@ def _rho_star(data, reference, suspect, donors, seed, **options):
             spliced = suspect.copy()
             for n, donor in enumerate(donors):
                 spliced[taken[n :: len(donors)]] = donor[taken[n :: len(donors)]]
-            misses += not data.alarms(reference, spliced, rows, trial, **options)
+            misses += not data.alarms(reference, spliced, rows, **options)
             if misses > 0.2 * TRIALS:
                 break
         else:
@@ -101,7 +101,7 @@ def alarms():
         data = grids(*paths)
         for how in ("by item", "by cluster", "as whole runs"):
             found = [
-                _split_alarms(data, codes, order, Stream("rows", name, n, trial), trial)
+                _split_alarms(data, codes, order, Stream("rows", name, n, trial))
                 for n, codes in enumerate(data.codes)
                 for trial, order in enumerate(_orders(data, how, Stream("split", name, how, n)))
             ]
@@ -116,16 +116,16 @@ def _orders(data, how, stream):
         return [
             np.argsort(~np.isin(np.arange(draws), half), kind="stable")[None] for half in halves
         ]
-    cluster = np.unique(data.responses.cluster, return_inverse=True)[1]
+    cluster = np.unique(data.cluster, return_inverse=True)[1]
     unit = cluster if how == "by cluster" else np.arange(items)
     return [stream.permutations((unit.max() + 1, draws))[unit] for _ in range(SPLITS)]
 
 
-def _split_alarms(data, codes, order, stream, trial):
+def _split_alarms(data, codes, order, stream):
     halves = np.hsplit(np.take_along_axis(codes, order, axis=1), 2)
     rows = data.whole_clusters(ROWS, stream)
-    strict = data.alarms(*halves, rows, trial, tolerance=0)
-    return strict and data.alarms(*halves, rows, trial), strict
+    strict = data.alarms(*halves, rows, tolerance=0)
+    return strict and data.alarms(*halves, rows), strict
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ from benchmarks.timing import DATA
 from limen.api.loading import load
 from limen.core.streams import Stream
 from limen.document.comparison import CompareOptions
-from limen.identity.paired.evidence import weigh
-from limen.identity.paired.layout import lay_out
-from limen.identity.paired.responses import Responses, gather, with_slots
+from limen.identity.paired.evidence import Sides, weigh
+from limen.identity.paired.responses import grid_of
+from limen.identity.paired.signals import Responses, responses_of
 from limen.table.draws import Draws, canonical_frame
 
 DEFAULTS = CompareOptions()
@@ -22,20 +22,23 @@ QUANTISED = ("reference", "rerun", "4bit", "5bit", "8bit", "hotter")
 
 @dataclass(frozen=True)
 class Grids:
-    """Archives over the same items. They share codes, so rows can be spliced between them."""
+    """Archives over the same items, as rows of one table, so they can be spliced."""
 
     responses: Responses
+    cluster: np.ndarray
     codes: list[np.ndarray]
 
-    def alarms(self, a, b, rows, seed, tolerance=DEFAULTS.tolerance):
-        """Whether `compare` would rule SUBSTITUTED on these rows."""
-        layout = lay_out(a[rows], b[rows], self.responses.cluster[rows])
-        sketches = self.responses.sketches
-        return weigh(layout, sketches, DEFAULTS.far, tolerance, (seed,)).is_substituted
+    def alarms(self, a, b, rows, tolerance=DEFAULTS.tolerance):
+        """Whether `compare` would rule SUBSTITUTED on these items."""
+        sides = [
+            Sides(one, one.codes[a[rows]], one.codes[b[rows]], self.cluster[rows])
+            for one in self.responses.signals
+        ]
+        return weigh(sides, DEFAULTS.far, tolerance).is_substituted
 
     def whole_clusters(self, n_rows, stream):
         """Random clusters' rows, until there are `n_rows`."""
-        cluster = np.unique(self.responses.cluster, return_inverse=True)[1]
+        cluster = np.unique(self.cluster, return_inverse=True)[1]
         return np.argsort(stream.permutations(cluster.max() + 1)[cluster], kind="stable")[:n_rows]
 
 
@@ -53,15 +56,14 @@ def quantised_path(name):
 @cache
 def grids(*paths):
     frames = [load(path, require_scores=False).frame for path in paths]
-    draws = sorted(frames[0]["draw_id"].unique().cast(pl.String))
+    draws = frames[0]["draw_id"].n_unique()
+    slot = pl.col("draw_id").rank("dense").cast(pl.Int64) - 1
     rows = pl.concat(
-        with_slots(frame, draws, n * len(draws)).select(
-            pl.col("item_id").cast(pl.String), "text", "slot", "cluster"
-        )
+        frame.select(pl.col("item_id").cast(pl.String), "text", "cluster", slot=slot + n * draws)
         for n, frame in enumerate(frames)
     )
-    responses = gather(rows, len(draws) * len(paths))
-    return Grids(responses, np.hsplit(responses.codes, len(paths)))
+    grid, responses = grid_of(rows, draws * len(paths)), responses_of(rows, rows["slot"].to_numpy())
+    return Grids(responses, grid.cluster, np.hsplit(grid.rows, len(paths)))
 
 
 @cache

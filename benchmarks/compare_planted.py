@@ -81,7 +81,7 @@ def audited(pattern, seed, **design):
         for n, letter in enumerate(pattern)
     ]
     order = {"toy": [str(n) for n in range(len(pattern))]}
-    options = {"far": DEFAULTS.far, "tolerance": DEFAULTS.tolerance, "seed": (seed,)}
+    options = {"far": DEFAULTS.far, "tolerance": DEFAULTS.tolerance}
     return audit_task(as_draws(pl.concat(runs)).frame, order, **options)[0]["toy"]
 
 

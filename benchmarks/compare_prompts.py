@@ -10,11 +10,11 @@ python -m benchmarks.compare_prompts [SUSPECT]
 import sys
 
 import numpy as np
+from limen.identity.paired.statistics import every_split
 
 from benchmarks.compare_data import DEFAULTS, grids, quantised_path
 from benchmarks.timing import print_header, print_row
 from limen.core.streams import Stream
-from limen.identity.paired.statistics import every_split
 
 LENGTH = 50  # on whole responses the baseline is weaker, since late positions only add noise
 TRIALS, RELABELLINGS = 200, 1999

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from limen.api.report import Report as Report
     from limen.api.report import read_report as read_report
     from limen.api.reporting import build_report as build_report
+    from limen.api.watching import Watch as Watch
+    from limen.api.watching import watch as watch
     from limen.document.gating import GateOptions as GateOptions
     from limen.document.gating import GateResult as GateResult
     from limen.document.options import ReportOptions as ReportOptions
@@ -32,6 +34,7 @@ _HOMES = {
     "api.planning": ("plan",),
     "api.report": ("Report", "read_report"),
     "api.reporting": ("build_report",),
+    "api.watching": ("Watch", "watch"),
     "document.gating": ("GateOptions", "GateResult"),
     "document.options": ("ReportOptions",),
     "gate.policy": ("load_policy",),

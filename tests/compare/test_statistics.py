@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from limen.identity.paired.statistics import block_sums
 from scipy import stats
 
 from benchmarks.compare_data import toy_run
@@ -16,7 +17,6 @@ from limen.identity.paired.layout import MAX_WIDTH, Layout, lay_out
 from limen.identity.paired.responses import gather
 from limen.identity.paired.share import count_matches
 from limen.identity.paired.sketch import BODY_BITS, OPENING, OPENING_BITS
-from limen.identity.paired.statistics import block_sums
 
 
 def laid_out(run, n_reference):

@@ -55,13 +55,22 @@ def _drift(report: ReportDocument) -> list[Finding]:
 def _drift_alarm(model: ModelRuling) -> Finding | None:
     key, tests = model.scope_key, model.drift.subchecks
     scores = model.drift.score_by_rank or [r.score for r in model.runs if r.score is not None]
-    if tests.score_trend.state == "FAIL":
-        ends, p = (scores[0], scores[-1]), tests.score_trend.p_value
-        return Finding("DRIFT_TREND", key.task, key.model, scores=ends, p_value=p)
-    if tests.run_effect.state == "FAIL":
-        ends, p = (min(scores), max(scores)), tests.run_effect.p_value
-        return Finding("DRIFT_SPREAD", key.task, key.model, scores=ends, p_value=p)
-    return None
+    failed = [
+        one.p_value or 0 for one in (tests.score_trend, tests.run_effect) if one.state == "FAIL"
+    ]
+    if changes := model.drift.changes:
+        runs, first = tuple(one.began_run for one in changes), changes[0]
+        sizes = tuple(size for one in first.details for size in (one.before or 0, one.after or 0))
+        return Finding("SCORE_CHANGE", key.task, key.model, runs, scores=sizes, detail=first.began)
+    if not failed:
+        return None
+    # A dip and a return can tilt a line, though the ends are level.
+    is_line = 2 * abs(scores[-1] - scores[0]) >= max(scores) - min(scores)
+    if tests.score_trend.state == "FAIL" and is_line:
+        ends = scores[0], scores[-1]
+        return Finding("DRIFT_TREND", key.task, key.model, scores=ends, p_value=failed[0])
+    ends = min(scores), max(scores)
+    return Finding("DRIFT_SPREAD", key.task, key.model, scores=ends, p_value=failed[-1])
 
 
 def drift_by_chance(report: ReportDocument) -> float:

@@ -34,6 +34,7 @@ from limen.document.scope import SCOPE
 from limen.table.digest import dataset_digest, grouping_digest
 from limen.table.draws import LABEL_PREFIX, Draws, split_by_task
 from limen.table.matrix import TaskMatrix, has_integer_draw_ids
+from limen.table.series import has_responses
 
 
 class _Part(NamedTuple):
@@ -66,7 +67,7 @@ def analyse(
         options,
         rulings_version,
         has_integer_draw_ids(frame),
-        tasks_with_text=sum("text" in frame and job.rows["text"].count() > 0 for job in tasks),
+        tasks_with_text=sum(has_responses(job.rows) for job in tasks),
         n_boards=len(jobs),
         shift_level=latest.FALSE_ALARMS / sum(models),
         drift_level=drift_level(sum(models[: len(tasks)])),
@@ -135,7 +136,7 @@ def _checked(draws: Draws, rulings_version: str, options: ReportOptions) -> Repo
 
 def _rough_seconds(rows: pl.DataFrame) -> float:
     models = rows["model"].n_unique()
-    return 0.002 * models**2 + len(rows) * (3e-5 if "text" in rows.columns else 1e-6)
+    return 0.002 * models**2 + len(rows) * (3e-5 if has_responses(rows) else 1e-6)
 
 
 def _pooled(draws: Draws, options: ReportOptions) -> Iterator[_Job]:
@@ -169,7 +170,7 @@ def _group(pool: TaskPool, rows: pl.DataFrame, is_group: bool, settings: Setting
 
 
 def _identities(matrix: TaskMatrix, settings: Settings) -> Identities:
-    if not matrix.has("text"):
+    if not has_responses(matrix.frame):
         return dict.fromkeys(matrix.models, without_text()), ()
     from limen.identity.paired.runs import audit_task
 
@@ -182,7 +183,5 @@ def _identities(matrix: TaskMatrix, settings: Settings) -> Identities:
             if label
             else rows.drop("cluster", strict=False)
         )
-    far, tolerance, seed = options.far, options.tolerance, settings.seed(matrix.task)
-    return audit_task(
-        rows, order, far=far, tolerance=tolerance, seed=seed, n_tasks=settings.tasks_with_text
-    )
+    far, tolerance, n_tasks = options.far, options.tolerance, settings.tasks_with_text
+    return audit_task(rows, order, far=far, tolerance=tolerance, n_tasks=n_tasks)

@@ -46,7 +46,7 @@ def compare(
         far: the false-alarm rate.
         tolerance: the share of responses that may differ.
         rho_target: SAME-PRODUCER needs the power to catch a change to this share of responses.
-        seed: seeds the relabellings.
+        seed: recorded only.
         reference_model, suspect_model: a model's name, or a part that only one name has.
         reference_task, suspect_task: likewise for a task.
         reference_draws, suspect_draws: the draw ids to keep.
@@ -98,7 +98,7 @@ def compared(
     tasks = sides.reference_task or sides.task, sides.suspect_task or sides.task
     known = choose(first, "reference", sides.reference_model, tasks[0], _ids(sides.reference_draws))
     asked = choose(second, "suspect", sides.suspect_model, tasks[1], _ids(sides.suspect_draws))
-    return rule_on_sides(known, asked, options, one_input=suspect is None)
+    return rule_on_sides(known, asked, options, suspect is None, task_chosen=bool(tasks[1]))
 
 
 def record(

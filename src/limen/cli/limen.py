@@ -10,6 +10,7 @@ from limen.cli.plan import plan
 from limen.cli.report import report
 from limen.cli.synth import synth
 from limen.cli.table import table
+from limen.cli.watch import watch
 from limen.core.version import SPEC_VERSION, VERSION
 
 
@@ -40,5 +41,6 @@ def reference() -> None:
     echo(reference_page(), nl=False)
 
 
-for command in (report, diff, gate, plan, table, synth, spec, env_command("limen", SPEC_VERSION)):
+env = env_command("limen", SPEC_VERSION)
+for command in (report, diff, watch, gate, plan, table, synth, spec, env):
     main.add_command(command)

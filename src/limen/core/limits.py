@@ -10,6 +10,8 @@ MODELS_PER_TASK = 300
 """Work grows with their square."""
 DRAWS_PER_ITEM = 1_024
 """Several laws are tables of k x k."""
+RUNS_IN_SERIES = 10_000
+"""Each is tested in its turn."""
 CELLS_PER_TASK = 100_000_000
 """Models x items x draws of one task, counting the gaps."""
 PAIRS = 100_000

@@ -21,7 +21,7 @@ CHANGES_FILE, CHANGES_HEADER = (
     "changes.csv",
     b"task,item_id,baseline,candidate,kind,baseline_draws,",
 )
-_DOCUMENTS = ("report.md", "diff.md")
+_DOCUMENTS = ("report.md", "diff.md", "watch.md")
 _END_BYTES = 2**20
 """Each kind's marks lie this near an end, so a large file is not read whole."""
 
@@ -99,7 +99,7 @@ def _page(name: str, tool: bytes, *marks: bytes) -> Kind:
 def _is_own_summary(path: Path) -> bool:
     return (
         path.name not in _DOCUMENTS
-        and re.match(rb"## limen( gate| diff)?: ", ends_of(path)) is not None
+        and re.match(rb"## limen( gate| diff| watch)?: ", ends_of(path)) is not None
     )
 
 
@@ -136,6 +136,13 @@ DIFF_FILES = {
     ),
     "diff.html": _page("a diff's page", b"limen diff"),
     CHANGES_FILE: matching("a list of changes", rb"\A" + CHANGES_HEADER),
+}
+WATCH_FILES = {
+    "watch.json": matching("a watch", rb'\A\{\n  "changes": ', rb'\n  "limen_schema": "watch/'),
+    "watch.md": matching(
+        "a watch", rb"\A## limen watch: (?s:.*)\n(### Input|The rest would not fit.*)\n"
+    ),
+    "watch.html": _page("a watch's page", b"limen watch"),
 }
 JUNIT = matching("a JUnit file", rb'\A<\?xml [^>]*>\n<testsuites [^>]* name="limen gate">')
 SUMMARY = Kind("a summary", _is_own_summary)

@@ -10,15 +10,16 @@ from limen.document.base import Counted, Interval, Producer, Record
 from limen.document.declared import Option, Options
 from limen.document.options import FalseAlarms, Name, ReportOptions, Tolerance
 from limen.document.ruling import SPEC_VERSION, DetectorName
+from limen.document.signals import Example, SignalChange, SignalName
 
 SCHEMA = "comparison/v1"
-DETECTOR = DetectorName("paired", "1")
+DETECTOR = DetectorName("paired", "2")
 DOES_NOT_SHOW = ("NO_WEIGHTS_CLAIM", "NO_CAUSE_CLAIM")
 
 _REPORT = ReportOptions()
 
 DrawIds = Annotated[str | Sequence[str | int] | None, Option("ID,ID")]
-Yardstick = Literal["any_rewrite", "added_word"]
+Yardstick = Literal["any_rewrite", "added_word", "lower_logprobs"]
 
 
 class CompareOptions(Options, frozen=True, kw_only=True):
@@ -31,7 +32,7 @@ class CompareOptions(Options, frozen=True, kw_only=True):
     rho_target: Annotated[float, Option(above=0, most=1)] = 1.0
     """SAME-PRODUCER needs the power to catch a change to this share of responses."""
     seed: int = 0
-    """Seeds the relabellings."""
+    """Recorded only: the tests draw nothing at random."""
 
 
 class SideOptions(Options, frozen=True, kw_only=True):
@@ -65,7 +66,7 @@ class ComparedSide(Record, frozen=True):
     n_draws: int
     """Draws of each item that were compared."""
     unusable: Counted
-    """Responses to shared items that were empty or read as a failed request."""
+    """Responses to shared items that are missing or read as a failed request."""
     responses_sha256: str
     """Hash of the item ids and responses, whatever file they came in."""
 
@@ -78,18 +79,8 @@ class PowerPoint(Record, frozen=True):
     any_rewrite: float | None
     """If their text changed in any way; null where responses do not repeat."""
     added_word: float
-    """If their responses all gained the same opening word."""
-
-
-class Example(Record, frozen=True):
-    """An item on which the sides differ most."""
-
-    item_id: str
-    """The item."""
-    reference: str | None = None
-    """Part of the reference's typical response; null unless text was asked for."""
-    suspect: str | None = None
-    """The suspect's."""
+    """If their responses all gained the same opening word or, without text, clearly lower
+    log-probabilities."""
 
 
 class PairComparison(Record, frozen=True, kw_only=True):
@@ -133,6 +124,12 @@ class PairComparison(Record, frozen=True, kw_only=True):
     """Power by changed share."""
     examples: tuple[Example, ...] = ()
     """The clearest first."""
+    signals: tuple[SignalName, ...] = ()
+    """Those that both sides log, and so were tested."""
+    not_compared: tuple[SignalName, ...] = ()
+    """Those that only one side logs. They are no evidence."""
+    changes: tuple[SignalChange, ...] = ()
+    """Of a SUBSTITUTED pair: which signals changed, and how."""
 
 
 class Comparison(Record, frozen=True, kw_only=True):

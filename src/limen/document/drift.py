@@ -3,6 +3,7 @@
 from typing import Literal
 
 from limen.document.base import Counted, Record
+from limen.document.changes import RunChange
 
 DriftState = Literal["PASS", "FAIL", "UNAVAILABLE"]
 
@@ -111,6 +112,9 @@ class Drift(Record, frozen=True):
     """The score at each place in the order."""
     draws_left_out: Counted | None = None
     """The model's scored draws outside its largest full block, which the tests use."""
+    changes: tuple[RunChange, ...] = ()
+    """Where a test fails and the runs have an order: each step in the score, as `limen watch`
+    finds them."""
 
 
 def drift_level(cases: int) -> float:

@@ -1,6 +1,7 @@
 """Identity inside a report: whether a model's runs share a producer, and which names do."""
 
 from limen.document.base import Counted, Interval, Producer, Record
+from limen.document.changes import RunChange
 
 
 class RunTest(Record, frozen=True):
@@ -26,7 +27,7 @@ class RunIdentity(Record, frozen=True):
     reason: str | None = None
     """Why the verdict is UNDETERMINED."""
     changed_draws: tuple[str, ...] = ()
-    """Ids of the runs that differ: the smaller group, or the later one of two equal groups."""
+    """Ids of the draws whose runs are unlike the earliest period's."""
     change_began_draw: str | None = None
     """The first run, in time or else in draw order, that differs from the runs before it."""
     change_began_at: str | None = None
@@ -42,9 +43,11 @@ class RunIdentity(Record, frozen=True):
     n_items: int = 0
     """Items with usable text in two runs or more; of a large task, those in the sample."""
     unusable: Counted | None = None
-    """Responses that were empty or read as a failed request."""
+    """Responses that are missing or read as a failed request."""
     strongest: RunTest | None = None
-    """The split of the runs with the most evidence of a change."""
+    """The first change or, without one, the split of the runs that came closest to it."""
+    changes: tuple[RunChange, ...] = ()
+    """Every change in the responses, in order."""
 
 
 class SameOutputs(Record, frozen=True):

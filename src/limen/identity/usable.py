@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 MAX_UNUSABLE_SHARE = 0.05
@@ -40,6 +41,12 @@ _FAILURE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_REFUSAL = (
+    r"(?i)^\W{0,4}(?:(?:i['\u2019]?m|i am) (?:\w+ )?sorry|sorry|i apologi[sz]e|unfortunately"
+    r"|as an? (?:ai|language model)[^,.]{0,40})?[\s,.!]*(?:but )?"
+    r"i(?: can['\u2019]?t| cannot| can not| won['\u2019]?t| will not| must decline| refuse"
+    r"|(?:['\u2019]m| am) (?:unable|not able))\b"
+)
 _REQUEST_ID_OR_TIME = re.compile(
     r"\b(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])[\w-]{12,64}\b|\d\d:\d\d:\d\d\S*", re.IGNORECASE
 )
@@ -56,14 +63,19 @@ def usable_mask(texts: Sequence[str | None]) -> NDArray[np.bool_]:
     return np.fromiter(map(is_usable, texts), bool, len(texts))
 
 
-def is_one_message(texts: Sequence[str]) -> bool:
-    """Whether nine responses in ten are the same, request ids and clock times aside.
+def refusal_mask(texts: Sequence[str]) -> NDArray[np.bool_]:
+    """Those that open by declining, in English. Other refusals show only as changed text."""
+    return pl.Series(texts, dtype=pl.String).str.contains(_REFUSAL).to_numpy()
+
+
+def is_one_message(texts: Sequence[str], share: float = REPEATED_SHARE) -> bool:
+    """Whether this share of responses are the same, request ids and clock times aside.
 
     This catches the failures that no pattern knows, and an endpoint that ignores its prompt.
     """
     # An even spread of a thousand settles a share this large.
     sample = Counter(texts[:: max(1, len(texts) // 1000)])
-    needed = REPEATED_SHARE * sample.total()
+    needed = share * sample.total()
     if sum(n for text, n in sample.items() if len(text) <= _MESSAGE_LENGTH) < needed:
         return max(sample.values()) >= needed
     messages: Counter[str] = Counter()

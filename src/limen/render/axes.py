@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple
 
 SERIES = 8
@@ -49,6 +50,14 @@ def snug(values: Iterable[float], scale: float) -> Axis:
     lo, hi = max(min(known) - margin, wide.lo), min(max(known) + margin, wide.hi)
     ticks = [tick for tick in wide.ticks if lo <= tick <= hi]
     return wide._replace(lo=lo, hi=hi, ticks=ticks) if len(ticks) > 1 else wide
+
+
+def dates(days: Sequence[float]) -> Axis:
+    """From days since 1970, with four ticks at most, so that a phone has room for whole dates."""
+    lo, hi = math.floor(min(days)), max(math.ceil(max(days)), math.floor(min(days)) + 1)
+    step = math.ceil((hi - lo) / 3)
+    ticks = range(lo, hi + step, step)
+    return Axis(lo, ticks[-1], ticks, lambda day: str(date(1970, 1, 1) + timedelta(day)))
 
 
 def logarithmic(values: Iterable[float], label: Callable[[float], str] | None = None) -> Axis:

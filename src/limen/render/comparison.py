@@ -1,6 +1,6 @@
 """A comparison, as lines for a script or terminal and as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from limen.core.text import plural, printable
 from limen.document.comparison import ComparedSide, CompareOptions, Comparison, PairComparison
@@ -14,8 +14,12 @@ _MEANING = {
     "SUBSTITUTED": "the suspect's responses are not the reference's",
     "UNDETERMINED": "these responses cannot settle it",
 }
-_LIMIT = "This compares text. It says nothing about weights, or about why text changed."
-_YARDSTICK = {"any_rewrite": "any change to", "added_word": "one added opening word in"}
+_LIMIT = "This compares responses. It says nothing about weights, or about why they changed."
+_YARDSTICK = {
+    "any_rewrite": "any change to",
+    "added_word": "one added opening word in",
+    "lower_logprobs": "clearly lower log-probabilities in",
+}
 _ORDER = ("SUBSTITUTED", "UNDETERMINED", "SAME-PRODUCER")
 _IN_FULL, _ON_A_PAGE = 3, 100
 """Pairs that fit a screen, after which each gets one line, and that keep a page light."""
@@ -70,7 +74,8 @@ def _power(pair: PairComparison) -> tuple[o.Element, ...]:
     curve = pair.power_curve
     rewritten = [(one.share, one.any_rewrite) for one in curve if one.any_rewrite is not None]
     curves = {"any change to the text": rewritten} if rewritten else {}
-    curves["one added opening word"] = [(one.share, one.added_word) for one in curve]
+    alike = "lower log-probabilities" if pair.rho_min_of == "lower_logprobs" else None
+    curves[alike or "one added opening word"] = [(one.share, one.added_word) for one in curve]
     chart = o.Chart(
         "What this test would catch",
         axes.logarithmic((one.share for one in curve), axes.as_percent),
@@ -90,6 +95,8 @@ def _gravest_first(ruling: Comparison) -> list[PairComparison]:
 
 
 def _pair_facts(pair: PairComparison, options: CompareOptions) -> Iterator[tuple[str, str]]:
+    for change in pair.changes:
+        yield "what changed", change.told
     yield "reference", _side(pair.reference)
     yield "suspect", _side(pair.suspect)
     if pair.p_value is None or pair.identical is None:
@@ -101,19 +108,27 @@ def _pair_facts(pair: PairComparison, options: CompareOptions) -> Iterator[tuple
     if pair.n_prompts_differ:
         compared += f"; {pair.n_prompts_differ:,} with differing prompts left out"
     yield "compared", compared if pair.prompts_checked else f"{compared}; prompts not recorded"
+    if pair.signals:
+        lacking = f"; only one side logs {_named(pair.not_compared)}" if pair.not_compared else ""
+        yield "signals", _named(pair.signals) + lacking
     p_value = f"{pair.p_value:.2g}; the alarm is at {pair.far:.2g}"
     if pair.p_value > pair.far >= (pair.p_any_change or 1):
         p_value += f". Something changed, but not surely past {axes.as_percent(options.tolerance)}"
     yield "p-value", p_value
     own = pair.repeated and pair.repeated.rate
     within = "" if own is None else f", {own:.1%} within the steadier side"
-    yield "same text", f"{pair.identical.rate:.1%} across the sides{within}"
-    yield "changed", _changed(pair)
+    if pair.rho_min_of != "lower_logprobs":
+        yield "same text", f"{pair.identical.rate:.1%} across the sides{within}"
+        yield "changed", _changed(pair)
     if pair.rho_min is not None and pair.rho_min_of:
         caught = f"{_YARDSTICK[pair.rho_min_of]} {axes.as_percent(pair.rho_min)} of responses"
         yield "would catch", f"{caught}, four times in five"
     if pair.reference.responses_sha256 == pair.suspect.responses_sha256:
         yield "note", "every response is equal; rule out a copied file or a response cache"
+
+
+def _named(signals: Sequence[str]) -> str:
+    return ", ".join(signals).replace("_", " ")
 
 
 def _side(side: ComparedSide) -> str:

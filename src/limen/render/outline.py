@@ -14,10 +14,13 @@ Point = tuple[float, float]
 _MARKED_POINTS = 16
 """More spots would hide their line."""
 _TONES = {
-    "good": ("RESOLVED", "SAME-PRODUCER", "PASS", "HOLDS", "IMPROVED"),
-    "quiet": ("UNRESOLVED", "UNAVAILABLE", "UNDETERMINED", "MAYBE DRIFT", "CLUSTERS"),
+    "good": ("RESOLVED", "SAME-PRODUCER", "PASS", "HOLDS", "IMPROVED", "STEADY"),
+    "quiet": ("UNRESOLVED", "UNAVAILABLE", "UNDETERMINED", "MAYBE DRIFT", "CLUSTERS", "EARLIER"),
     "gap": ("INCOMPLETE", "MISSING"),
-    "bad": ("BLOCKED", "MISREAD", "SUBSTITUTED", "NEW VERSION", "FAIL", "REGRESSED"),
+    "bad": (
+        *("BLOCKED", "MISREAD", "SUBSTITUTED", "NEW VERSION", "FAIL", "REGRESSED"),
+        *("CHANGED", "NEW STATE"),
+    ),
 }
 
 

@@ -7,6 +7,7 @@ from limen.document.diff import DiffDocument
 from limen.document.provenance import Provenance
 from limen.document.reference import field_reference
 from limen.document.report import ReportDocument
+from limen.document.watch import WatchDocument
 
 _TOP = """\
 # Fields and rules
@@ -23,7 +24,7 @@ section that could not be computed keeps its keys, with null values.
 
 
 def reference_page() -> str:
-    parts = [_TOP, field_reference(ReportDocument, Provenance, DiffDocument)]
+    parts = [_TOP, field_reference(ReportDocument, Provenance, DiffDocument, WatchDocument)]
     for tool in get_args(Tool):
         parts += [f"## Rules of `{tool}`\n", f"`{tool} spec show ID` prints a rule's text.\n"]
         parts.append("| id | rule |\n|---|---|")

@@ -1,46 +1,39 @@
 """The items on which two sides differ most, for a person to read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from limen.document.comparison import Example
-from limen.identity.paired.layout import Layout
-from limen.identity.paired.responses import Responses
-from limen.identity.paired.statistics import Relabellings, column_pairs, within_rows
-from limen.stats.arrays import Ints
+from limen.document.signals import Example
+from limen.identity.paired.tracks import PairTrack
+from limen.stats.arrays import Flags
+from limen.stats.relabelling import Energy
 
 COUNT = 3
 """As many as fit a screen."""
 EXCERPT, LEAD_IN = 160, 30
 """Characters: two lines of a terminal, from a few words before the first difference."""
-_SHORTLIST = 500
-"""Only so many items are sketched, since that is the costly step."""
 
 
-def clearest_examples(layout: Layout, responses: Responses) -> tuple[Example, ...]:
+def clearest_examples(
+    track: PairTrack, columns: Sequence[int], later: Flags, items: Sequence[str]
+) -> tuple[Example, ...]:
     """Where each side agrees with itself and not with the other; one item to a cluster."""
-    weights = Relabellings.of(layout.is_suspect[None]).energy[0]
-    left, right = column_pairs(layout.width)
-    by_matches = np.zeros(len(layout.codes))
-    for weight, one, other in zip(weights, left, right, strict=True):
-        by_matches += weight * (layout.codes[:, one] != layout.codes[:, other])
-    rows = _best_of_each_cluster(np.argsort(-by_matches, kind="stable"), layout)
-    rows = rows[by_matches[rows] > 0][:_SHORTLIST]
-    distances, _ = within_rows(layout.codes[rows], responses.sketches[layout.codes[rows]])
-    rows = rows[np.argsort(-(distances @ weights), kind="stable")[:COUNT]]
-    return tuple(_example(layout, responses, row) for row in rows.tolist())
-
-
-def _best_of_each_cluster(ranked: Ints, layout: Layout) -> Ints:
-    return ranked[np.sort(np.unique(layout.cluster[ranked], return_index=True)[1])]
-
-
-def _example(layout: Layout, responses: Responses, row: int) -> Example:
-    codes = layout.codes[row].tolist()
-    a, b = codes[: layout.n_reference], codes[layout.n_reference :]
-    texts = responses.texts[_most_typical(a, b)], responses.texts[_most_typical(b, a)]
-    unequal = (i for i, (x, y) in enumerate(zip(*texts, strict=False)) if x != y)
-    start = max(0, next(unequal, min(map(len, texts))) - LEAD_IN)
-    return Example(responses.items[int(layout.item[row])], *(_excerpt(t, start) for t in texts))
+    if not track.varied.any():
+        return ()
+    apart = track.distances(columns)[1]
+    energy = np.nan_to_num(Energy(apart).table(later[None])[:, 0]).round(9)
+    ranked = np.argsort(-energy, kind="stable")
+    ranked = ranked[np.sort(np.unique(track.cluster[ranked], return_index=True)[1])]
+    found = []
+    for row in ranked[energy[ranked] > 0][:COUNT].tolist():
+        sides = (track.codes[row, np.array(columns)[side]] for side in (~later, later))
+        a, b = (codes[codes >= 0].tolist() for codes in sides)
+        texts = track.shown(_most_typical(a, b)), track.shown(_most_typical(b, a))
+        unequal = (i for i, (x, y) in enumerate(zip(*texts, strict=False)) if x != y)
+        start = max(0, next(unequal, min(map(len, texts))) - LEAD_IN)
+        found.append(Example(items[row], *(_excerpt(text, start) for text in texts)))
+    return tuple(found)
 
 
 def _most_typical(own: list[int], other: list[int]) -> int:

@@ -1,78 +1,50 @@
 """Ragged draws, cut to one shape so that every relabelling of them is as likely as the true one."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from limen.identity.paired.responses import Codes
+from limen.stats.arrays import Flags, Ints
 
-MAX_WIDTH = 16
-"""Work grows with the square of a row's draws."""
+MAX_COLUMNS = 32
+"""Work grows with the square of their number."""
 KEPT_SHARE = 0.9
 """Draws are given up before more than a tenth of the items are."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Full rows of codes: the reference's draws, then the suspect's."""
-
     codes: Codes
+    """Items by columns by draws, with no gaps. The reference's columns come first."""
     n_reference: int
     item: NDArray[np.intp]
-    """Of each row. An item with more than `MAX_WIDTH` draws fills several rows."""
-    cluster: NDArray[np.int64]
-    """Of each row."""
+    """Which of the grid's items these are."""
 
     @property
-    def width(self) -> int:
-        return int(self.codes.shape[1])
+    def is_suspect(self) -> Flags:
+        return np.arange(self.codes.shape[1]) >= self.n_reference
 
     @property
-    def n_suspect(self) -> int:
-        return self.width - self.n_reference
-
-    @property
-    def n_items(self) -> int:
-        return len(np.unique(self.item))
-
-    @property
-    def n_clusters(self) -> int:
-        return len(np.unique(self.cluster))
-
-    @property
-    def is_suspect(self) -> NDArray[np.bool_]:
-        return np.arange(self.width) >= self.n_reference
-
-    def split(self, is_suspect: NDArray[np.bool_]) -> Self:
-        """The same rows, with other columns as the suspect's."""
-        order = np.argsort(is_suspect, kind="stable")
-        return replace(self, codes=self.codes[:, order], n_reference=int((~is_suspect).sum()))
-
-    def sample(self, most: int = 500) -> Self:
-        """Rows spread evenly over the whole."""
-        return self.only(slice(None, None, max(1, -(-len(self.codes) // most))))
-
-    def only(self, rows: NDArray[np.bool_] | slice) -> Self:
-        return replace(
-            self, codes=self.codes[rows], item=self.item[rows], cluster=self.cluster[rows]
-        )
+    def n_draws(self) -> tuple[int, int]:
+        _, width, depth = self.codes.shape
+        return self.n_reference * depth, (width - self.n_reference) * depth
 
 
-def lay_out(reference: Codes, suspect: Codes, cluster: NDArray[np.int64]) -> Layout:
+def lay_out(reference: Codes, suspect: Codes, cluster: Ints) -> Layout:
+    """Only where both sides have many draws does a column hold several."""
     held_a, held_b = (reference >= 0).sum(axis=1), (suspect >= 0).sum(axis=1)
     a, b = _best_shape(held_a, held_b)
     item = np.flatnonzero((held_a >= a) & (held_b >= b))
-    folds = min(-(-(a + b) // MAX_WIDTH), a, b)
-    a, b = a // folds, b // folds
-    a, b = (min(own, max(MAX_WIDTH - other, MAX_WIDTH // 2)) for own, other in ((a, b), (b, a)))
+    depth = -(-2 * min(a, b) // MAX_COLUMNS)
+    a, b = a // depth, b // depth
+    a, b = min(a, MAX_COLUMNS - min(b, a)), min(b, MAX_COLUMNS - min(a, b))
     sides = [
-        _usable_first(codes[item])[:, : folds * size].reshape(len(item) * folds, size)
+        _spread(codes[item], size * depth, cluster[item]).reshape(len(item), size, depth)
         for codes, size in ((reference, a), (suspect, b))
     ]
-    item = np.repeat(item, folds)
-    return Layout(np.hstack(sides), a, item, cluster[item])
+    return Layout(np.hstack(sides), a, item)
 
 
 def _best_shape(held_a: NDArray[np.int64], held_b: NDArray[np.int64]) -> tuple[int, int]:
@@ -88,5 +60,11 @@ def _best_shape(held_a: NDArray[np.int64], held_b: NDArray[np.int64]) -> tuple[i
     return int(a.flat[best]), int(b.flat[best])
 
 
-def _usable_first(codes: Codes) -> Codes:
-    return np.take_along_axis(codes, np.argsort(codes < 0, axis=1, kind="stable"), axis=1)
+def _spread(codes: Codes, count: int, cluster: Ints) -> Codes:
+    """So many of each row's draws, at even steps. Clusters take turns, so no run is passed over."""
+    held = (codes >= 0).sum(axis=1, keepdims=True)
+    places = (np.arange(count) * held + cluster[:, None] % np.maximum(held, 1)) // count
+    usable_first = np.take_along_axis(codes, np.argsort(codes < 0, axis=1, kind="stable"), axis=1)
+    return (
+        np.take_along_axis(usable_first, places, axis=1) if len(codes) else places.astype(np.int32)
+    )

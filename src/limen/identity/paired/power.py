@@ -1,110 +1,157 @@
-"""How large a change the test would have caught, worked out from the data's own relabellings.
+"""How large a change the tests would have caught, worked out from the data's own relabellings.
 
 With no candidate to splice in, two changes serve as yardsticks, each on a share of the items:
-any rewriting at all, which shows only where responses repeat, and one added opening word.
+any rewriting at all, which shows only where responses repeat, and one added opening word. Where
+there is no text, a clear fall in log-probability takes the word's place.
 """
 
 import math
-from typing import get_args
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import special
 
-from limen.core.streams import Stream
 from limen.document.comparison import PowerPoint, Yardstick
-from limen.identity.paired.evidence import Evidence
-from limen.identity.paired.layout import Layout
 from limen.identity.paired.share import Matches
-from limen.identity.paired.sketch import BODY_BITS, Sketches, body, ones
-from limen.identity.paired.statistics import grams_apart, most_blocks
-from limen.stats.arrays import Floats
+from limen.identity.paired.sketch import BODY_BITS, body, ones
+from limen.identity.paired.style import most_blocks
+from limen.identity.paired.tracks import PairTrack, WordsTrack
+from limen.stats.arrays import TIE, Floats
 from limen.stats.distributions import t_critical
+from limen.stats.relabelling import MOST_UNITS, Energy, Test, column_pairs, contrasts, splits_of
 
 SHARES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75, 1)
 """Closest near the usual tolerance, where power changes fastest."""
 POWER = 0.8
 """The field's convention."""
 
-_RELABELLINGS = 999
-"""Enough for the null's spread."""
+_SPLITS = 128
+"""Enough for the null's spread and skew."""
 _WORD_GRAMS = 2 * 24
 """The grams that responses share when each opens with one seven-letter word, counted twice."""
 _WORD_APART = 110
 """The grams in which a response differs from itself without that word."""
-_LEAST_DISTANCE = 0.5
-"""Between two responses that are not the same text."""
 
 
-def power_curve(evidence: Evidence, layout: Layout, sketches: Sketches) -> tuple[PowerPoint, ...]:
-    matches, level = evidence.matches, evidence.level
-    shift, sparse = evidence.null.first(_RELABELLINGS).T
-    overlap = _overlaps(evidence, min(layout.n_clusters, most_blocks(layout.width)))
-    word = _word_cosine(sketches[layout.sample(200).codes])
-    energy = _LEAST_DISTANCE * (matches.repeated.rate or 0)
+def power_curve(
+    track: PairTrack,
+    tests: Sequence[Test],
+    level: float,
+    matches: Matches,
+    shares: Sequence[float] = SHARES,
+) -> tuple[PowerPoint, ...]:
+    """`tests` are those of every signal, under one split."""
+    own = {test.kind: test for test in tests if test.signal == track.signal.name}
+    total = sum(t.weight for t in tests if t.signal == track.signal.name or t.statistic.varies)
+    alike = _caught_if_alike(track, own, level / total, matches.n_items)
     points = []
-    for share in SHARES:
-        rows = math.floor(share * matches.n_rows + 1e-9)
-        blocks = _blocks_reached(rows, len(overlap))
-        kept, each = overlap[:blocks], rows / max(blocks, 1)
-        # Even the clearest change needs enough blocks that chance would not line them all up.
-        enough = 8 * float(len(evidence.null.splits.contrast)) ** -blocks <= level
-        squares, cross = kept * kept, evidence.null.splits.cross_pairs
-        scale = (word * each) * (word * each)
-        added = scale * (np.square(kept.sum(axis=0)) - squares.sum(axis=0)) / cross**2
-        gain = scale * blocks * (blocks - 1) - evidence.allowance[0]
-        by_word = enough * _caught(shift, added, gain, level)
-        by_any = None
-        if matches.can_estimate:
-            added = energy * energy * each * np.square(squares).sum(axis=0) / cross**4
-            by_any = enough * _caught(sparse, added, energy * energy * rows, level)
-            if evidence.tolerance:
-                by_any = min(by_any, _past_tolerance(matches, share, evidence.tolerance, level))
-        points.append(PowerPoint(float(share), by_any, max(by_word, by_any or 0.0)))
+    rewritten = "matches" in own and matches.can_estimate
+    by_matches = _caught_if_rewritten(track, own, level / total, matches) if rewritten else None
+    for share in shares:
+        by_any = by_matches and by_matches(share)
+        points.append(PowerPoint(float(share), by_any, max(alike(share), by_any or 0.0)))
     return tuple(points)
 
 
-def smallest_caught(curve: tuple[PowerPoint, ...]) -> tuple[float, Yardstick] | tuple[None, None]:
+def smallest_caught(
+    curve: tuple[PowerPoint, ...], of_text: bool
+) -> tuple[float, Yardstick] | tuple[None, None]:
     """The share from which power stays at `POWER`, for the broadest yardstick that has one."""
-    for yardstick in get_args(Yardstick):
-        missed = [i for i, point in enumerate(curve) if (getattr(point, yardstick) or 0) < POWER]
+    yardsticks: dict[str, Yardstick] = {
+        "any_rewrite": "any_rewrite",
+        "added_word": "added_word" if of_text else "lower_logprobs",
+    }
+    for field, yardstick in yardsticks.items():
+        missed = [i for i, point in enumerate(curve) if (getattr(point, field) or 0) < POWER]
         first = max(missed, default=-1) + 1
         if first < len(curve):
             return curve[first].share, yardstick
     return None, None
 
 
-def _overlaps(evidence: Evidence, blocks: int) -> Floats:
-    """Blocks by relabellings: how much of a planted difference survives, times a * b."""
-    contrast = evidence.null.splits.contrast
-    surviving = contrast[:, contrast[0] > 0].sum(axis=1)
-    return np.asarray(surviving[Stream("power").integers(len(contrast), (blocks, _RELABELLINGS))])
+def _caught_if_alike(
+    track: PairTrack, tests: dict[str, Test], level: float, n_items: int
+) -> Callable[[float], float]:
+    """The power, by the share of items that all change in one way. `level` is for each weight."""
+    if isinstance(track, WordsTrack):
+        test, most, size = tests["shift"], most_blocks(track.codes.shape[1]), _word_size(track)
+    else:
+        test, most, size = tests["mean"], MOST_UNITS, 1.0
+    planted = _Planted(test, level * test.weight * (test.falls or 1))
+    pattern = contrasts(planted.splits) @ test.later
+
+    def caught(share: float) -> float:
+        each = _by_unit(share * min(n_items, len(track.codes)), min(_clusters(track), most)) * size
+        return planted.power(each * (each.cumsum() - each) if test.falls is None else each, pattern)
+
+    return caught
 
 
-def _blocks_reached(rows: int, blocks: int) -> int:
-    return math.floor(blocks * (1 - (1 - 1 / blocks) ** rows) + 0.01)
+def _caught_if_rewritten(
+    track: PairTrack, tests: dict[str, Test], level: float, matches: Matches
+) -> Callable[[float], float]:
+    """The sides must differ at all, and the changed share must pass the tolerance."""
+    test = tests["matches"]._replace(allowance=0)
+    planted, repeats = _Planted(test, level * test.weight), matches.repeated.rate or 0
+    left, right = column_pairs(len(test.later))
+    pattern = Energy(1.0 * (test.later[left] != test.later[right])[None]).table(planted.splits)[0]
+    n_items = min(matches.n_items, len(track.codes))
+    whole = level * sum(one.weight for one in tests.values())
+
+    def caught(share: float) -> float:
+        each = repeats * _by_unit(share * n_items, min(_clusters(track), MOST_UNITS))
+        beyond = _past_tolerance(matches, share, track.tolerance, whole) if track.tolerance else 1
+        return min(planted.power(each, pattern), beyond)
+
+    return caught
 
 
-def _word_cosine(bits: Sketches) -> float:
-    """How far the added word moves an average row, in units of the row's widest difference."""
-    unset = 1 - ones(body(bits[:, 0])) / BODY_BITS
-    lengths = np.sqrt(grams_apart(bits).max(axis=1) + _WORD_APART)
-    return math.sqrt(_WORD_GRAMS) * math.fsum(unset / lengths) / len(bits)
+class _Planted:
+    def __init__(self, test: Test, level: float) -> None:
+        self.test, self.level, self.width = test, level, len(test.later)
+        self.splits = splits_of(self.width, int(test.later.sum()), _SPLITS)
+        self.noise = test.statistic.table(self.splits)
+
+    def power(self, gains: Floats, pattern: Floats) -> float:
+        """If each unit's statistic gains so much, and `pattern` times that under other splits."""
+        # Even the clearest change needs enough units that chance would not line them all up.
+        if np.count_nonzero(gains) * math.log(len(self.splits)) < math.log(8 / self.level):
+            return 0.0
+        table = np.zeros((max(len(gains), len(self.noise)), len(self.splits)))
+        table[: len(self.noise)] = self.noise
+        table[: len(gains)] += np.outer(gains, pattern)
+        table -= table.mean(axis=1, keepdims=True)
+        variance, third = (float((table**power).mean(axis=1).sum()) for power in (2, 3))
+        z = -float(special.ndtri(self.level))
+        critical = z * math.sqrt(variance) + max(third, 0) / variance * (z * z - 1) / 6  # Cornish
+        spread = math.sqrt(max(float(self.noise.var(axis=1).sum()), TIE))
+        return float(special.ndtr((gains.sum() - self.test.allowance - critical) / spread))
 
 
-def _caught(noise: Floats, added: Floats, gain: float, level: float) -> float:
-    """Chance that `gain` lifts a statistic past its threshold, once `added` has widened the null.
+def _clusters(track: PairTrack) -> int:
+    return len(np.unique(track.cluster))
 
-    The threshold lies past the relabellings drawn, so their top tenth is extended exponentially.
-    """
-    top = np.sort(noise + added)[-(len(noise) // 10) - 1 :]
-    excess = math.fsum(top - top[0]) / (len(top) - 1)
-    threshold = top[0] + excess * math.log(max(0.1 / (level / 2), 1))
-    return float(np.count_nonzero(noise + gain > threshold) / len(noise))
+
+def _by_unit(items: float, units: int) -> Floats:
+    """So many items, spread at random over the units that they reach."""
+    whole = math.floor(items + 1e-9)
+    reached = (
+        units if whole >= 4 * units else math.floor(units * (1 - (1 - 1 / units) ** whole) + 0.01)
+    )
+    return np.full(reached, whole / max(reached, 1))
+
+
+def _word_size(track: WordsTrack) -> float:
+    """How far the added word moves an average item, in units of its widest difference."""
+    sample = slice(None, None, 1 + len(track.close) // 200)
+    unset = 1 - ones(body(track.style.sketches[track.close[sample].max(axis=(1, 2))])) / BODY_BITS
+    lengths = np.sqrt(track.style.widest[sample] + _WORD_APART)
+    return math.sqrt(_WORD_GRAMS) * math.fsum(unset / lengths) / len(unset)
 
 
 def _past_tolerance(matches: Matches, share: float, tolerance: float, level: float) -> float:
-    repeating = matches.n_rows * (matches.repeated.rate or 0)
+    repeating = matches.n_items * (matches.repeated.rate or 0)
     error = math.hypot(matches.error(matches.share), math.sqrt(share * (1 - share) / repeating))
     error = max(error, matches.counting_error(tolerance))
-    needed = t_critical(min(2 * level / matches.n_yardsticks, 0.5), len(matches.rows) - 1)
+    needed = t_critical(min(level, 0.5), len(matches.items) - 1)
     return float(special.ndtr((share - tolerance) / error - needed)) if share > tolerance else 0.0

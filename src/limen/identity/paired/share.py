@@ -1,4 +1,4 @@
-"""The share of responses that changed, from exact matches.
+"""The share of responses that changed, from exact matches among all the draws.
 
 If a side repeats its own response at rate `own`, and the other side matches it at rate `cross`,
 then 1 - cross / own of the responses changed. The steadier side is the yardstick, so that a
@@ -9,106 +9,141 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from limen.document.base import Counted, Interval
-from limen.identity.paired.layout import Layout
-from limen.identity.paired.statistics import column_pairs
-from limen.stats.arrays import Flags, Floats
+from limen.identity.paired.responses import Codes
+from limen.stats.arrays import Floats, Ints, ratio
 from limen.stats.distributions import t_critical, t_two_sided
+from limen.stats.relabelling import column_pairs, residuals
 
 MIN_OWN_RATE = 0.05
 """The share is a ratio to this rate, and is wild when that is near zero."""
 MIN_REPEATS = 5
 """Below either floor, exact matches are too rare to measure a share with."""
+_NEIGHBOURS, _SURE = 16, 1.5
+"""How many draws show whether neighbours are more alike, and by how many standard errors."""
 
 
 @dataclass(frozen=True)
 class Matches:
-    """Equal pairs of responses, counted by cluster."""
+    """Rates of equal responses, summed over each cluster's items."""
 
-    rows: NDArray[np.int64]
-    cross: NDArray[np.int64]
-    own: NDArray[np.int64]
-    """Within the steadier side."""
-    cross_pairs: int
-    own_pairs: int
-    """Pairs compared in each row. With one draw a side there are no own pairs."""
-    n_yardsticks: int
-    """How many sides could have been the steadier one."""
+    items: Ints
+    lower: Floats
+    upper: Floats
+    """The share is 1 - lower / upper."""
+    identical: Counted
+    repeated: Counted
+    """Within the steadier side. With one draw a side there are no such pairs."""
 
     @property
-    def n_rows(self) -> int:
-        return int(self.rows.sum())
-
-    @property
-    def identical(self) -> Counted:
-        return Counted.of(int(self.cross.sum()), self.n_rows * self.cross_pairs)
-
-    @property
-    def repeated(self) -> Counted:
-        return Counted.of(int(self.own.sum()), self.n_rows * self.own_pairs)
+    def n_items(self) -> int:
+        return int(self.items.sum())
 
     @property
     def can_estimate(self) -> bool:
         rate = self.repeated.rate or 0
-        return rate >= MIN_OWN_RATE and rate * self.n_rows >= MIN_REPEATS and len(self.rows) > 1
+        return rate >= MIN_OWN_RATE and rate * self.n_items >= MIN_REPEATS and len(self.items) > 1
 
     @property
     def share(self) -> float:
         """Noise can make it negative."""
-        return 1 - (self.identical.rate or 0) / (self.repeated.rate or 1)
+        return 1 - math.fsum(self.lower) / (math.fsum(self.upper) or 1)
 
     def error(self, share: float) -> float:
         """The estimate's standard error, clusters kept whole, if the truth were `share`."""
-        own = self.own / self.own_pairs
-        excess: Floats = (1 - share) * own - self.cross / self.cross_pairs
-        excess -= math.fsum(excess) * self.rows / self.n_rows
-        clusters = len(self.rows)
-        return math.sqrt(math.fsum(excess * excess) * clusters / (clusters - 1)) / math.fsum(own)
+        excess: Floats = (1 - share) * self.upper - self.lower
+        excess -= math.fsum(excess) * self.items / self.n_items
+        clusters = len(self.items)
+        spread = math.sqrt(math.fsum(excess * excess) * clusters / (clusters - 1))
+        return spread / math.fsum(self.upper)
 
     def p_beyond(self, tolerance: float) -> float:
-        """Chance of so large an estimate if the share were `tolerance`."""
+        """Chance of so large an estimate if the share were `tolerance`. Either side may give it."""
         if not self.can_estimate or self.share <= tolerance:
             return 1.0
         error = max(self.error(tolerance), self.counting_error(tolerance), 1e-9)
-        tail = float(t_two_sided((self.share - tolerance) / error, len(self.rows) - 1)) / 2
-        return min(1.0, self.n_yardsticks * tail)
+        return float(t_two_sided((self.share - tolerance) / error, len(self.items) - 1))
 
     def counting_error(self, share: float) -> float:
         """The error of counting changed items, which remains when every cluster looks alike."""
-        return math.sqrt(share * (1 - share) / self.n_rows)
+        return math.sqrt(share * (1 - share) / self.n_items)
 
     def estimate(self) -> tuple[float, Interval] | tuple[None, None]:
         if not self.can_estimate:
             return None, None
-        share, t = max(self.share, 0), float(t_critical(0.05, len(self.rows) - 1))
+        share, t = max(self.share, 0), float(t_critical(0.05, len(self.items) - 1))
         reach = t * self.error(self.share)
         # Near 0 and 1 the error vanishes, and Wilson's interval is the wider.
-        n = self.n_rows * (self.repeated.rate or 0)
+        n = self.n_items * (self.repeated.rate or 0)
         middle = (share * n + t * t / 2) / (n + t * t)
         half = t * math.sqrt(share * (1 - share) * n + t * t / 4) / (n + t * t)
         lo, hi = min(share - reach, middle - half), max(share + reach, middle + half)
         return share, Interval(max(lo, 0.0), min(hi, 1.0))
 
-    def tolerated(self, tolerance: float) -> float:
-        """The tolerance as a share of all responses: it covers those that repeat, and no others."""
-        if self.own_pairs:
-            return tolerance * (self.repeated.rate or 0)
-        return tolerance * min(1, (self.identical.rate or 0) / (1 - tolerance))
+
+def count_matches(reference: Codes, suspect: Codes, cluster: Ints) -> Matches:
+    """From each side's items by draws."""
+    (n_a, own_a), (n_b, own_b), (_, own_both) = map(
+        _equal_pairs, (reference, suspect, np.hstack([reference, suspect]))
+    )
+    shared, across = n_a * n_b > 0, own_both - own_a - own_b
+    identical, cross = Counted.of(across.sum(), n_a @ n_b), ratio(across, n_a * n_b, 0)
+    sides = [
+        (shared & (n > 1), equal, n * (n - 1) // 2)
+        for n, equal in ((n_a, own_a), (n_b, own_b))
+        if 2 * (shared & (n > 1)).sum() > shared.sum()
+    ]
+    kept, equal, pairs = max(
+        sides,
+        key=lambda side: float(np.mean(side[1][side[0]] / side[2][side[0]])),
+        default=(shared, 0 * n_a, 0 * n_a),
+    )
+    unit = np.unique(cluster[kept], return_inverse=True)[1]
+    lower, upper = (np.bincount(unit, rate[kept]) for rate in (cross, ratio(equal, pairs, 0)))
+    if len(sides) == 1 and lower.sum() > upper.sum():
+        # The side with repeats is itself a mixture, as it is when one of its runs changed.
+        lower, upper = upper, lower
+    repeated = Counted.of(equal[kept].sum(), pairs[kept].sum())
+    return Matches(np.bincount(unit), lower, upper, identical, repeated)
 
 
-def count_matches(layout: Layout) -> Matches:
-    cluster = np.unique(layout.cluster, return_inverse=True)[1]
-    left, right = column_pairs(layout.width)
-    equal = layout.codes[:, left] == layout.codes[:, right]
+def share_from_neighbours(reference: Codes, suspect: Codes, cluster: Ints) -> float:
+    """The changed share that one producer would show if draws made back to back are more alike.
 
-    def by_cluster(pairs: Flags) -> NDArray[np.int64]:
-        return np.bincount(cluster, equal[:, pairs].sum(axis=1)).astype(np.int64)
+    Each side's matches are regressed on how far apart its draws are. The line is carried on to
+    the distance between the sides, as if one had followed the other.
+    """
+    sides = [codes[:, :_NEIGHBOURS] for codes in (reference, suspect)]
+    fits = [_decay(codes, cluster) for codes in sides if codes.shape[1] > 2]
+    if not fits:
+        return 0.0
+    slopes, errors, rates, lags = np.array(fits).T
+    weights = 1 / np.maximum(errors, 1e-6) ** 2
+    slope = float(slopes @ weights / weights.sum())
+    if slope * math.sqrt(weights.sum()) < _SURE:
+        return 0.0
+    # One changed run at the end of a side slopes too, but only on that side.
+    slope = max(min(slope, float((slopes + 2 * errors).min())), 0)
+    further = (sides[0].shape[1] + sides[1].shape[1]) / 2 - lags.min()
+    return float(slope * further / max(rates.max(), MIN_OWN_RATE))
 
-    sides = right < layout.n_reference, left >= layout.n_reference
-    own = max(sides, key=lambda pairs: equal[:, pairs].mean() if equal[:, pairs].size else -1)
-    cross = ~(sides[0] | sides[1])
-    yardsticks = sum(bool(pairs.any()) for pairs in sides)
-    counts = np.bincount(cluster), by_cluster(cross), by_cluster(own)
-    return Matches(*counts, int(cross.sum()), int(own.sum()), yardsticks)
+
+def _decay(codes: Codes, cluster: Ints) -> tuple[float, float, float, float]:
+    """The fall in matches with each step apart, its error, their rate and their mean distance."""
+    left, right = column_pairs(codes.shape[1])
+    one, other, lag = codes[:, left], codes[:, right], (right - left).astype(float)
+    equal, centred = np.where((one >= 0) & (other >= 0), one == other, np.nan), lag - lag.mean()
+    slopes = -(residuals(equal) @ centred) / (centred @ centred) / max(len(codes), 1)
+    by_cluster = np.bincount(np.unique(cluster, return_inverse=True)[1], slopes)
+    rate = float(ratio(np.nansum(equal), (~np.isnan(equal)).sum(), 0))
+    spread = math.sqrt(len(by_cluster) * by_cluster.var(ddof=1)) if by_cluster[1:].size else 1.0
+    return math.fsum(slopes), spread, rate, float(lag.mean())
+
+
+def _equal_pairs(codes: Codes) -> tuple[Ints, Ints]:
+    """By item: its draws, and the pairs of them that are equal."""
+    ordered, place = np.sort(codes, axis=1), np.arange(codes.shape[1])
+    is_first = np.diff(ordered, axis=1, prepend=-2) != 0
+    before = place - np.maximum.accumulate(place * is_first, axis=1)
+    return (codes >= 0).sum(axis=1), before.sum(axis=1, where=ordered >= 0)

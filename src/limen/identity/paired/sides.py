@@ -1,6 +1,6 @@
 """Which rows of two inputs are compared with which, and the ruling over all such pairs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 from msgspec.structs import replace
@@ -10,13 +10,12 @@ from limen.core.text import some
 from limen.document.base import Producer
 from limen.document.comparison import CompareOptions, Comparison, PairComparison
 from limen.document.reasons import Reason
+from limen.identity.paired.evidence import LEAST_P
 from limen.identity.paired.pair import rule_on_pair
+from limen.table.series import has_responses
 
 Key = tuple[str, str]
 """A model and a task."""
-
-MIN_LEVEL = 1e-6
-"""A p-value is stored to six places, and a smaller one takes millions of relabellings."""
 
 
 def choose(
@@ -32,25 +31,48 @@ def choose(
         if unknown := [draw for draw in draws or [""] if draw not in held]:
             raise LimenError(f"the {side} has no draw {unknown[0]!r}", _listed(held))
         frame = frame.filter(pl.col("draw_id").cast(pl.String).is_in(list(draws)))
-    if "text" not in frame.columns:
+    if not has_responses(frame):
         remedy = f"Log the responses, or name their column with {column_option(text='NAME')}."
         raise LimenError(f"the {side} holds no response text", remedy)
     return frame
 
 
 def rule_on_sides(
-    reference: pl.DataFrame, suspect: pl.DataFrame, options: CompareOptions, one_input: bool
+    reference: pl.DataFrame,
+    suspect: pl.DataFrame,
+    options: CompareOptions,
+    one_input: bool,
+    task_chosen: bool = False,
 ) -> Comparison:
+    """With `task_chosen`, the suspect is meant to lack the reference's other tasks."""
     known, asked = (_by_key(frame) for frame in (reference, suspect))
     partners = _partners(known, asked)
     if one_input:
         _refuse_overlap(known, asked, partners)
-    if options.far / len(partners) < MIN_LEVEL:
+    if options.far / len(partners) < LEAST_P:
         cause = f"{len(partners):,} pairs are too many to share a rate of {options.far:g}"
         raise LimenError(cause, f"Choose one model or task, or raise {option('far')}.")
     each = replace(options, far=options.far / len(partners))
     pairs = tuple(rule_on_pair(known[partners[key]], asked[key], each) for key in partners)
-    return _overall(pairs, [key for key in asked if key not in partners], options)
+    return _overall(pairs, list(_unpaired(known, asked, partners, task_chosen)), options)
+
+
+def _unpaired(
+    known: Collection[Key], asked: Collection[Key], partners: Mapping[Key, Key], task_chosen: bool
+) -> Iterator[Reason]:
+    def listed(keys: list[Key]) -> str:
+        return some([f"{model} on {task}" for model, task in keys])
+
+    if extra := [key for key in asked if key not in partners]:
+        remedy = "narrow the suspect with --suspect-model or --suspect-task"
+        yield Reason(
+            "unpaired", f"the reference has nothing to compare with {listed(extra)}; {remedy}"
+        )
+    used = set(partners.values())
+    models = {model for model, _ in used}
+    if not task_chosen and (lacking := [k for k in known if k[0] in models and k not in used]):
+        remedy = "collect it, or choose a task with --task"
+        yield Reason("unpaired", f"the suspect lacks {listed(lacking)}; {remedy}")
 
 
 def _by_key(frame: pl.DataFrame) -> dict[Key, pl.DataFrame]:
@@ -108,18 +130,14 @@ def _both(what: str) -> str:
 
 
 def _overall(
-    pairs: tuple[PairComparison, ...], unpaired: list[Key], options: CompareOptions
+    pairs: tuple[PairComparison, ...], unpaired: list[Reason], options: CompareOptions
 ) -> Comparison:
     reasons = [
         f"{reason} ({pair.suspect.model} on {pair.suspect.task})" if pairs[1:] else reason
         for pair in pairs
         for reason in pair.reasons
     ]
-    if unpaired:
-        names = some([f"{model} on {task}" for model, task in unpaired])
-        remedy = "narrow the suspect with --suspect-model or --suspect-task"
-        text = f"the reference has nothing to compare with {names}; {remedy}"
-        reasons.append(Reason("unpaired", text).stored())
+    reasons += map(Reason.stored, unpaired)
     verdict: Producer = "UNDETERMINED" if reasons else "SAME-PRODUCER"
     if any(pair.verdict == "SUBSTITUTED" for pair in pairs):
         verdict, reasons = "SUBSTITUTED", []

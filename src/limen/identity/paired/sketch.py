@@ -14,6 +14,8 @@ OPENING = 32
 """Characters counted a second time. Draws have not yet diverged there, so they hold least noise."""
 HEAD, TAIL = 768, 256
 """Characters read from each end of a long response. More would only fill the row with ones."""
+EXCERPTS, EXCERPT = 12, 32
+"""So many of so many characters are read from its middle, at even steps."""
 
 _RULER = "".join(map(chr, range(0x80, 0x100)))
 
@@ -25,7 +27,7 @@ def sketch(texts: Sequence[str]) -> Sketches:
     for part in batches(np.ones(len(texts), np.int64), 256):
         present = np.zeros(len(part) * BITS, bool)
         # The markers give a one-letter answer its grams, and set openings and endings apart.
-        marked = [f"\x02\x02{_ends(text)}\x03\x03" for text in texts[part.start : part.stop]]
+        marked = [f"\x02\x02{_abridged(text)}\x03\x03" for text in texts[part.start : part.stop]]
         openings = [text[: 2 + OPENING] for text in marked]
         for strings, first, size in ((marked, 0, BODY_BITS), (openings, BODY_BITS, OPENING_BITS)):
             for grams in gram_batches(strings):
@@ -48,9 +50,12 @@ def ones(sketches: Sketches) -> NDArray[np.int64]:
     return np.asarray(np.bitwise_count(sketches).sum(axis=-1, dtype=np.uint16), np.int64)
 
 
-def _ends(text: str) -> str:
-    """The middle of a long response gives way to a ruler, so that its length still shows."""
-    if len(text) <= HEAD + TAIL:
+def _abridged(text: str) -> str:
+    """The middle of a long response gives way to excerpts, and to a ruler that shows its length."""
+    middle = len(text) - HEAD - TAIL
+    if middle <= EXCERPTS * EXCERPT:
         return text
     eighth_doublings = (len(text) ** 8 // (HEAD + TAIL) ** 8).bit_length()
-    return text[:HEAD] + _RULER[:eighth_doublings] + text[-TAIL:]
+    starts = (HEAD + step * middle // EXCERPTS for step in range(EXCERPTS))
+    excerpts = "".join(text[start : start + EXCERPT] for start in starts)
+    return text[:HEAD] + excerpts + _RULER[:eighth_doublings] + text[-TAIL:]

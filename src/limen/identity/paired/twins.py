@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from limen.document.run_identity import SameOutputs
-from limen.identity.paired.layout import lay_out
-from limen.identity.paired.responses import Codes, Responses, gather, spread_of_items, with_slots
+from limen.identity.paired.responses import ABSENT, Codes, grid_of, spread_of_items
 from limen.identity.paired.share import Matches, count_matches
+from limen.identity.paired.signals import Words, responses_of
+from limen.identity.usable import is_one_message
+from limen.stats.arrays import Flags
 
 ITEMS, DRAWS = 400, 4
 """Read from each name."""
@@ -29,28 +31,35 @@ def same_outputs(
     items = pl.concat([rows.select("item_id").unique() for rows in models.values()])
     chosen = pl.col("item_id").is_in(spread_of_items(items, ITEMS)["item_id"].unique().implode())
     rows = pl.concat(
-        with_slots(models[name].filter(chosen), draw_order[name][:DRAWS], DRAWS * position)
+        _with_slots(models[name].filter(chosen), draw_order[name][:DRAWS], DRAWS * position)
         for position, name in enumerate(names)
     )
-    responses = gather(rows, DRAWS * len(names))
-    codes = responses.codes.reshape(-1, len(names), DRAWS)
-    distinctive = np.where(_is_distinctive(responses, rows).reshape(codes.shape), codes, -1)
+    grid = grid_of(rows, DRAWS * len(names))
+    answers = responses_of(rows.select("text"), rows["slot"].to_numpy()).named("answer", Words)
+    if answers is None:
+        return ()
+    is_blank = np.array([not text for text in answers.texts])[answers.codes]
+    codes = np.where(is_blank, ABSENT, answers.codes)[grid.rows].reshape(-1, len(names), DRAWS)
+    distinctive = np.where(_is_distinctive(rows)[grid.rows].reshape(codes.shape), codes, ABSENT)
     found = []
     for a, b in _candidates(distinctive):
-        layout = lay_out(codes[:, a], codes[:, b], responses.cluster)
-        matches = count_matches(layout)
-        if _agree(matches, tolerance) and not responses.are_one_message(layout.codes):
-            figures = matches.identical, matches.repeated.rate, layout.n_items
+        matches, two = count_matches(codes[:, a], codes[:, b], grid.cluster), codes[:, [a, b]]
+        texts = [answers.texts[code] for code in two[two >= 0].tolist()]
+        if _agree(matches, tolerance) and not is_one_message(texts):
+            figures = matches.identical, matches.repeated.rate, matches.n_items
             found.append(SameOutputs(names[a], names[b], *figures))
     return tuple(found)
 
 
-def _is_distinctive(responses: Responses, rows: pl.DataFrame) -> Codes:
-    distinctive = np.zeros_like(responses.codes)
+def _with_slots(rows: pl.DataFrame, draws: Sequence[str], first: int) -> pl.DataFrame:
+    slots = {draw: first + position for position, draw in enumerate(draws)}
+    slot = pl.col("draw_id").cast(pl.String).replace_strict(slots, default=None)
+    return rows.with_columns(slot=slot.cast(pl.Int64)).drop_nulls("slot")
+
+
+def _is_distinctive(rows: pl.DataFrame) -> Flags:
     is_long, is_wrong = pl.col("text").str.len_chars() >= DISTINCTIVE_LENGTH, pl.col("verdict") == 0
-    flags = rows.select((is_long | is_wrong).fill_null(False)).to_series()
-    distinctive[responses.item_of_row, rows["slot"].to_numpy()] = flags.to_numpy()
-    return distinctive
+    return rows.select((is_long | is_wrong).fill_null(False)).to_series().to_numpy()
 
 
 def _candidates(distinctive: Codes) -> list[tuple[int, int]]:
@@ -71,7 +80,7 @@ def _candidates(distinctive: Codes) -> list[tuple[int, int]]:
 
 def _agree(matches: Matches, tolerance: float) -> bool:
     """The names match each other about as often as either matches itself."""
-    if not matches.own_pairs:
+    if not matches.repeated.denominator:
         return (matches.identical.rate or 0) >= 1 - tolerance
     share, interval = matches.estimate()
     if share is None or interval is None:  # neither repeats itself, so only a copy matches

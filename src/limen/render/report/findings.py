@@ -8,7 +8,8 @@ from limen.core.text import plural
 from limen.document import phrases
 from limen.document.findings import Code, Diagnostic, Finding
 from limen.document.measure import PASS_RATE
-from limen.document.report import ReportDocument
+from limen.document.report import ModelKey, ModelRuling, ReportDocument
+from limen.render.changes import dated
 from limen.render.marks import listed, name, names
 from limen.render.outline import Statement
 
@@ -23,10 +24,17 @@ class _Told:
         self.p = phrases.p_value(self.one.p_value or 0)
         self.scores = [phrases.amount(score, self.measure) for score in self.one.scores]
 
+    @property
+    def ruling(self) -> ModelRuling:
+        key = ModelKey(self.one.task or "", self.one.model or "")
+        return next(one for one in self.report.rulings.mt if one.scope_key == key)
+
 
 def _substituted(t: _Told) -> str:
     runs = f"{'runs' if t.one.names[1:] else 'run'} {names(t.one.names)}"
     text = f"{t.who} answered differently in {runs} of {t.count:,} ({t.p})."
+    if (identity := t.ruling.identity) and identity.changes:
+        return f"{text} {dated(identity.changes)}"
     text += "" if t.one.share is None else f" About {t.one.share:.0%} of responses changed."
     return f"{text} The change began at {t.one.detail}." if t.one.detail else text
 
@@ -123,6 +131,9 @@ WORDINGS: dict[Code, _Wording] = {
         "NEW VERSION", lambda t: f"{t.who} was served as {names(t.one.names)}."
     ),
     "LATEST_RUNS": _Wording("LATEST RUNS", _latest),
+    "SCORE_CHANGE": _Wording(
+        "DRIFT", lambda t: f"{t.who}'s score did not hold steady. {dated(t.ruling.drift.changes)}"
+    ),
     "DRIFT_TREND": _Wording("DRIFT", _trend),
     "DRIFT_SPREAD": _Wording("DRIFT", _spread),
     "INPUT_WARNING": _Wording("WARNING", lambda t: t.one.detail or ""),

@@ -1,0 +1,286 @@
+"""A series of runs, cut into periods at each change.
+
+After each run, the latest few are tested against the earlier ones of the same state (after Hawkins,
+Qiu and Kang 2003). No test looks ahead, so looking again after every run costs no false alarms.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from limen.stats.arrays import Flags, Floats
+from limen.stats.relabelling import Outcome, Statistic, Test, outcomes
+
+WINDOWS = {1: 12, 2: 12, 3: 12, 4: 12, 8: 1, 16: 1}
+"""How many of the latest runs are tested, and their weights. Long ones find small changes late."""
+YEAR = 365
+_DIFFERS, _ALSO_CHANGED = 0.01, 0.001
+"""Once a change is known: for whether a period is an earlier state, and what else moved with it."""
+_KEPT_CONTRAST = 0.75
+"""Pooling a period with the state that it returns to keeps its contrast with the period before."""
+_MOST_PERSISTENT, _PERSISTENCE = 0.4, 1.5
+"""Variance that neighbouring runs share counts up to this part of the rest, since more is a drift.
+It is measured against the nearest runs, which miss some of it, and so is multiplied."""
+_REACH, _STATES_TRIED = 8, 8
+"""How many runs a change's date may move once later runs are in, and how far a return may go."""
+
+
+class Track(Protocol):
+    """One signal over the runs."""
+
+    @property
+    def most_columns(self) -> int:
+        """How many runs one test may hold."""
+
+    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+        """For each split of these runs."""
+
+
+@dataclass
+class Period:
+    start: int
+    stop: int
+    state: int = 0
+    """Equal for periods that cannot be told apart. The earliest is 0."""
+    detected: int = 0
+    """The run after which its start was first known."""
+    signals: tuple[str, ...] = ()
+    """What changed at its start."""
+    p_value: float = 1.0
+    """Of the alarm, over its part of the false-alarm rate."""
+    declared: frozenset[str] = field(default_factory=frozenset)
+
+    @property
+    def runs(self) -> list[int]:
+        return list(range(self.start, self.stop))
+
+
+class Look(NamedTuple):
+    """The strongest evidence after one run."""
+
+    p_value: float
+    earlier: list[int]
+    later: list[int]
+    signals: tuple[str, ...] = ()
+
+
+class Series(NamedTuple):
+    periods: list[Period]
+    strongest: Look
+    """Over all looks. Its p-value allows for their number."""
+
+
+def yearly(run: int) -> float:
+    """A look's part of the rate: all of it over the first year's runs, and as much again ever."""
+    return min(1.0, (YEAR / run) ** 2) / YEAR
+
+
+def last_level(n_runs: int, level: float, spending: Callable[[int], float] | None = None) -> float:
+    """At which `segmented` tests the last run by itself."""
+    part = spending(max(n_runs - 1, 1)) if spending else 1 / max(n_runs - 1, 1)
+    tried = [weight for size, weight in WINDOWS.items() if size < n_runs]
+    return level * part * WINDOWS[1] / sum(tried or [WINDOWS[1]])
+
+
+def segmented(
+    tracks: Sequence[Track],
+    n_runs: int,
+    level: float,
+    spending: Callable[[int], float] | None = None,
+    declared: Sequence[frozenset[str]] = (),
+) -> Series:
+    """`spending` gives each look's part of `level`; by default these runs share it equally.
+
+    `declared` has what the log says that each run was, such as its served versions.
+    """
+    named = declared or [frozenset[str]()] * n_runs
+    periods, strongest = (
+        [Period(0, 1, declared=named[0])],
+        Look(1.0, list(range(n_runs - 1)), [n_runs - 1]),
+    )
+    seen, last = named[0], named[0]
+    for run in range(1, n_runs):
+        now, part = named[run], spending(run) if spending else 1 / (n_runs - 1)
+        if last and now and (now - seen or not now & last):
+            periods.append(Period(run, run + 1, detected=run, signals=("version",), declared=now))
+            _name_state(tracks, periods)
+        else:
+            periods[-1].stop, periods[-1].declared = run + 1, periods[-1].declared | now
+            look = _looked(tracks, periods, level * part)
+            look = look._replace(p_value=min(1.0, look.p_value / part))
+            strongest = look if look.p_value < strongest.p_value else strongest
+            if look.p_value <= level:
+                _cut(tracks, periods, look, named)
+        seen, last = seen | now, now or last
+    return Series(_revised(tracks, periods), strongest)
+
+
+def compared(
+    tracks: Sequence[Track], earlier: Sequence[int], later: Sequence[int], level: float
+) -> list[Outcome]:
+    """Any two groups of runs, by every test."""
+    tests = []
+    for track in tracks:
+        before = ends_of(earlier, max(track.most_columns - len(later), track.most_columns // 2))
+        columns = before + ends_of(later, track.most_columns - len(before))
+        split = np.arange(len(columns)) >= len(before)
+        tests += track.tests(columns, split[None])[0]
+    return outcomes(tests, level, run_variance)
+
+
+def reference_for(periods: Sequence[Period]) -> list[int]:
+    """The runs of the latest state."""
+    return [run for one in periods if one.state == periods[-1].state for run in one.runs]
+
+
+def run_variance(test: Test) -> float:
+    """What whole runs add to the statistic's variance, beyond the noise of their draws."""
+    n_later, n_earlier = int(test.later.sum()), int((~test.later).sum())
+    of_draws, of_runs, persistent = run_noise(test.statistic, ~test.later)
+    both, (imagined, times) = 1 / n_later + 1 / n_earlier, test.prior
+    supposed = (times - 1) * test.statistic.moments(n_later)[1]
+    seen = max(of_runs - of_draws, 0) * both
+    mixed = (imagined * supposed + (n_earlier - 1) * seen) / (imagined + n_earlier - 1)
+    return mixed + _PERSISTENCE * persistent * (1 - 1 / n_later)
+
+
+def run_noise(statistic: Statistic, earlier: Flags) -> tuple[float, float, float]:
+    """A run's variance: from its draws, in all, and the part that its neighbours share."""
+    if (count := int(earlier.sum())) < 3:
+        return 0.0, 0.0, 0.0
+    table = statistic.only(earlier).table(np.eye(count, dtype=bool)) * (1 - 1 / count)
+    totals: Floats = table.sum(axis=0)
+    steps = np.concatenate([totals[1:] - totals[:-1], totals[2:] - totals[:-2]])
+    near, of_draws = float(steps @ steps) / (2 * len(steps)), float(table.var(axis=1, ddof=1).sum())
+    whole = float(totals.var(ddof=1))
+    persistent = max(0.0, min(whole - near, whole - 0.8 * of_draws, _MOST_PERSISTENT * near))
+    return of_draws, min(whole, near + persistent), persistent
+
+
+def ends_of(runs: Sequence[int], most: int) -> list[int]:
+    """The earliest runs show a slow drift, and the latest how much neighbours differ."""
+    return list(runs) if len(runs) <= most else [*runs[: most // 3], *runs[most // 3 - most :]]
+
+
+def _looked(tracks: Sequence[Track], periods: list[Period], level: float) -> Look:
+    look = _latest(tracks, reference_for(periods), len(periods[-1].runs), level)
+    if look.p_value <= level and len(periods) > 2:
+        # The period's first runs may have been taken for an earlier state too soon.
+        state = periods[-1].state
+        _name_state(tracks, [*periods[:-1], head := replace(periods[-1], stop=look.later[0])])
+        if head.state != state:
+            periods[-1].state = head.state
+            return _latest(tracks, reference_for(periods), len(periods[-1].runs), level)
+    return look
+
+
+def _latest(tracks: Sequence[Track], runs: list[int], in_period: int, level: float) -> Look:
+    groups = {tuple(runs[-size:]): weight for size, weight in WINDOWS.items() if size < in_period}
+    if in_period == len(runs) == 3:  # two runs alone may not have shown the second to be odd
+        groups[runs[1],] = WINDOWS[1]
+    asked: dict[tuple[int, ...], list[Test]] = {group: [] for group in groups}
+    for track in tracks:
+        columns = ends_of(runs, track.most_columns)
+        fitting = [group for group in groups if 3 * len(group) <= track.most_columns]
+        splits = np.array([[run in group for run in columns] for group in fitting])
+        for group, tests in zip(fitting, track.tests(columns, splits), strict=True):
+            asked[group] += tests
+    best, total = Look(1.0, runs[:-1], runs[-1:]), sum(groups.values())
+    for group, tests in asked.items():
+        part = groups[group] / total
+        found = outcomes(tests, level * part, run_variance)
+        if (p := min((one.p_value for one in found), default=1.0) / part) < best.p_value:
+            signals = _signals(found, max(level, p) * part * (1 + 1e-9))
+            best = Look(p, [run for run in runs if run not in group], list(group), signals)
+    return best
+
+
+def _signals(found: Sequence[Outcome], level: float) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one.test.signal for one in found if one.p_value <= level))
+
+
+def _cut(
+    tracks: Sequence[Track], periods: list[Period], look: Look, named: Sequence[frozenset[str]]
+) -> None:
+    old, stop = periods[-1], periods[-1].stop
+    starts = [look.later[0], stop - 1]
+    if look.later[-1] == stop - 1:
+        earliest = max(old.start + 1, min(look.later[0], stop - _REACH))
+        starts = [_dated(tracks, reference_for(periods), range(earliest, stop), look.signals)]
+    for start, end in zip(starts, [*starts[1:], stop], strict=True):
+        periods[-1].stop = start
+        declared = frozenset[str]().union(*named[start:end])
+        periods.append(Period(start, end, 0, stop - 1, look.signals, look.p_value, declared))
+        _name_state(tracks, periods)
+
+
+def _dated(
+    tracks: Sequence[Track], runs: list[int], starts: Sequence[int], signals: Collection[str]
+) -> int:
+    """The start that best divides these runs, by the signals that changed."""
+    if len(starts) == 1:
+        return starts[0]
+    strength, first, last = np.zeros(len(starts)), runs.index(starts[0]), runs.index(starts[-1])
+    for track in tracks:
+        beside = max((track.most_columns - len(starts)) // 2, 4)
+        columns = runs[max(first - beside, 0) : last + beside]
+        splits = np.array(columns) >= np.array(starts)[:, None]
+        for at, tests in enumerate(track.tests(columns, splits)):
+            found = outcomes([test for test in tests if test.signal in signals], 0)
+            strength[at] += sum(max(one.z, 0) ** 2 for one in found)
+    return starts[int(np.argmax(strength.round(6)))]
+
+
+def _name_state(tracks: Sequence[Track], periods: Sequence[Period]) -> None:
+    """Give the last period the state that it returns to, or a new one."""
+    *past, new = periods
+    new.state = max(one.state for one in past) + 1
+    states = list(dict.fromkeys([0, *(one.state for one in reversed(past))]))
+    for state in [state for state in states if state != past[-1].state][:_STATES_TRIED]:
+        own = [one for one in past if one.state == state]
+        names = frozenset[str]().union(*(one.declared for one in own))
+        if names and new.declared and not names & new.declared:
+            continue
+        if _returns_to(tracks, [run for one in own for run in one.runs], past[-1].runs, new):
+            new.state = state
+            return
+
+
+def _returns_to(tracks: Sequence[Track], state: list[int], before: list[int], new: Period) -> bool:
+    if _signals(compared(tracks, state, new.runs, _DIFFERS), _DIFFERS):
+        return False
+    # That test may lack the power, as it does on one run against one.
+    alone = [one for one in compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
+    if not (clearest := max(alone, key=lambda one: one.z, default=None)):
+        return True
+    key = clearest.test.signal, clearest.test.kind
+    pooled = compared(tracks, before, [*state[-len(new.runs) :], *new.runs], 0)
+    kept = [one.effect for one in pooled if (one.test.signal, one.test.kind) == key]
+    return max(one / (clearest.effect or 1) for one in kept or [0]) >= _KEPT_CONTRAST
+
+
+def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
+    """With every run in: each change's date, state and signals. No change is taken back."""
+    periods = found[:1]
+    for new in found[1:]:
+        old, parts = periods[-1], [new]
+        if "version" not in new.signals:
+            after = new.detected + 1
+            if after < new.stop and not _changed(tracks, old, new, _DIFFERS):
+                # It ended too soon after its alarm for the return to raise another.
+                parts = [replace(new, stop=after), replace(new, start=after, detected=after)]
+            new, first = parts[0], max(old.start + 1, new.start - _REACH)
+            starts = range(first, min(new.start + _REACH, new.detected, new.stop - 1) + 1)
+            old.stop = new.start = _dated(tracks, old.runs + new.runs, starts, new.signals)
+        periods += parts
+    for at, new in enumerate(periods[1:], 1):
+        _name_state(tracks, periods[: at + 1])
+        also = _changed(tracks, periods[at - 1], new, _ALSO_CHANGED)
+        new.signals = tuple(dict.fromkeys(new.signals + also))
+    return periods
+
+
+def _changed(tracks: Sequence[Track], old: Period, new: Period, level: float) -> tuple[str, ...]:
+    return _signals(compared(tracks, old.runs, new.runs, level), level)
