@@ -16,7 +16,9 @@ from limen.core import limits
 from limen.readers.source import BLOCK_BYTES, RESTORE, Source
 
 _DATA = re.compile(
-    r"(\.(csv|tsv|txt|jsonl?|ndjson|parquet|eval|xlsx)(\.gz)?|trial\.log)$", re.IGNORECASE
+    r"(\.(csv|tsv|txt|jsonl?|ndjson|parquet|eval|xlsx)(\.gz)?|trial\.log|tb\.lock"
+    r"|configs[/\\][^/\\]+\.yaml)$",
+    re.IGNORECASE,
 )
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, LZMAError, RuntimeError, ValueError)
 
