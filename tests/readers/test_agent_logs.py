@@ -273,7 +273,8 @@ def test_tau_bench_s_failures_and_details(tmp_path):
     found = frame.select("verdict", "failure_kind").rows()
     assert found == [(0, None), (0, "limit"), (0, "limit"), (None, None)]
     kept = frame.select("prompt", "target", "explanation", "tool_calls").row(0)
-    assert kept == ("Book 0", '{"outputs":["7"]}', '{"r_actions":0}', '[{"name":"book"}]')
+    calls = '[{"arguments":null,"function":"book"}]'
+    assert kept == ("Book 0", '{"outputs":["7"]}', '{"r_actions":0}', calls)
     assert frame["error"][-1] == "Rate limit"
 
 

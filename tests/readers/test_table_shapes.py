@@ -477,7 +477,7 @@ def test_errors_and_empty_responses():
 def test_an_export_with_every_column_reads_back_and_can_be_replaced(suffix):
     stored = Path(__file__).parents[1] / "gate" / "data" / "export-roles.csv"
     draws = limen.load(stored, details=True)
-    assert set(OPTIONAL) - set(draws.frame.columns) == {"passage"}  # which has its own fixture
+    assert set(OPTIONAL) - set(draws.frame.columns) == {"passage", "greedy"}  # in other fixtures
     assert draws.frame["verdict"].to_list() == [1, 0, None, 0, 0]
     for _ in range(2):
         assert run("table", stored, "--out", f"out.{suffix}").exit_code == 0

@@ -61,7 +61,7 @@ def load(
         pass_if: the rule that makes verdicts of graded scores, such as `"score>=0.5"`.
         lower_is_better, higher_is_better: the metric's direction, where the input does not give it.
         require_scores: False admits responses that were never scored.
-        details: also keep prompts, targets, explanations and the other long columns.
+        details: also keep prompts, targets, explanations and error messages.
         executor: where to read the files. By default, threads of this process.
         progress: called with the bytes read so far and the total.
 

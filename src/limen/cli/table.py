@@ -29,7 +29,7 @@ def table(inputs: tuple[str, ...], out: Path, brief: bool, reading: ReadOptions)
 
     table_kind(out)
     draws = read_inputs(inputs, replace(reading, details=not brief))
-    write_table(draws, out)
+    write_table(draws, out, brief)
     for line in told_of(draws.account):
         say(line, err=True)
     warn(draws.account.warnings)

@@ -59,7 +59,7 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     keep_systems: Annotated[bool, Option(flag="")] = False
     """An input's name is a side of a diff, within which its models stay apart."""
     details: Annotated[bool, Option(flag="")] = False
-    """Also keep prompts, targets, explanations and the other long columns."""
+    """Also keep prompts, targets, explanations and error messages."""
 
     @property
     def direction(self) -> bool | None:

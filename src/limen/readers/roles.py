@@ -6,13 +6,22 @@ from functools import lru_cache
 
 from limen.core.errors import LimenError
 from limen.document.options import ReadOptions
-from limen.table.draws import DETAILS, DIRECTION, KEY, LABEL_PREFIX, MISREAD, OPTIONAL
+from limen.table.draws import (
+    DETAILS,
+    DIRECTION,
+    KEY,
+    LABEL_PREFIX,
+    LONG,
+    MISREAD,
+    OPTIONAL,
+    SIGNALS,
+)
 from limen.table.export import MARKS
 
 ROLES = (*KEY, "verdict", *(name for name in OPTIONAL if name != "instant"), DIRECTION)
 EXTRAS = (
     *("task_weight", MISREAD, "failure_kind", "item_name", "passage", "run_id", "finish_reason"),
-    *("input_tokens", "output_tokens", "cost", "latency", "human", *DETAILS),
+    *("input_tokens", "output_tokens", "cost", "latency", "human", "greedy", *LONG),
 )
 """Roles with everyday names. A column of such a name that holds something else is left alone."""
 FILE, FOLDER, SHEET, ROW, HEADER, NONE = "@file", "@folder", "@sheet", "@row", "@header", "@none"
@@ -72,7 +81,7 @@ def is_composed(typed: str, names: Iterable[str]) -> bool:
 
 
 def outcome_roles(options: ReadOptions) -> set[str]:
-    return {"verdict", "score"} if options.require_scores else {"verdict", "score", "text"}
+    return {"verdict", "score", *(() if options.require_scores else ("text", *SIGNALS))}
 
 
 def looks_like_draws(names: Iterable[str], options: ReadOptions) -> bool:

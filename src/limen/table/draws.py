@@ -7,8 +7,11 @@ import polars as pl
 from limen.document.account import Account, Grading
 
 KEY = ("model", "task", "item_id", "draw_id")
-DETAILS = ("error", "prompt", "target", "explanation", "reasoning", "tool_calls", "logprobs")
+DETAILS = ("error", "prompt", "target", "explanation")
 """Long columns, which are kept only when asked for."""
+SIGNALS = ("reasoning", "tool_calls", "logprobs")
+"""What a model gave besides its text. They show who produced it, so they are always kept."""
+LONG = (*DETAILS, *SIGNALS)
 MISREAD = "limen_misread"
 """The harness's score, on the draws that do not add up to it."""
 OPTIONAL: dict[str, type[pl.DataType]] = {
@@ -33,7 +36,8 @@ OPTIONAL: dict[str, type[pl.DataType]] = {
     "cost": pl.Float64,
     "latency": pl.Float64,
     "human": pl.Float64,
-    **dict.fromkeys(DETAILS, pl.String),
+    "greedy": pl.Int8,
+    **dict.fromkeys(LONG, pl.String),
 }
 LABEL_PREFIX = "label_"
 DIRECTION = "higher_is_better"
@@ -52,6 +56,10 @@ class Draws:
     an errored draw. Clusters and labels belong to the item, and `task_group` and `task_weight`
     to the task. `passage` is equal for items that ask about one text. `failure_kind` is null for a
     pass, for a wrong answer and for an error of the infrastructure.
+
+    `text` is empty for a blank reply, and null for a failed request or a reply that has only
+    `SIGNALS`. `tool_calls` is JSON, and `logprobs` a number or a flat JSON list of numbers.
+    `greedy` is 1 where the input declares greedy decoding, and 0 where it declares sampling.
     """
 
     frame: pl.DataFrame

@@ -9,7 +9,7 @@ import polars as pl
 from limen.core.errors import LimenError
 from limen.core.files import write_file
 from limen.core.outputs import Kind
-from limen.table.draws import DIRECTION, KEY, LABEL_PREFIX, OPTIONAL, Draws
+from limen.table.draws import DIRECTION, KEY, LABEL_PREFIX, LONG, OPTIONAL, Draws
 
 QUOTED = "limen_quoted"
 """A column that is present only if some text got an apostrophe to keep it from being a formula."""
@@ -30,12 +30,14 @@ def table_kind(path: Path) -> str:
     return kind
 
 
-def write_table(draws: Draws, path: Path) -> None:
-    write_file(path, EXPORT, table_bytes(exported_rows(draws), path), draws.account.used_paths)
+def write_table(draws: Draws, path: Path, brief: bool = False) -> None:
+    rows = exported_rows(draws, brief)
+    write_file(path, EXPORT, table_bytes(rows, path), draws.account.used_paths)
 
 
-def exported_rows(draws: Draws) -> pl.DataFrame:
-    rows = draws.frame.drop("instant", strict=False).cast({pl.selectors.enum(): pl.String})
+def exported_rows(draws: Draws, brief: bool = False) -> pl.DataFrame:
+    rows = draws.frame.drop("instant", *(LONG if brief else ()), strict=False)
+    rows = rows.cast({pl.selectors.enum(): pl.String})
     if lower := draws.grading.lower_is_better:
         rows = rows.with_columns(pl.when(pl.col("task").is_in(lower)).then(False).alias(DIRECTION))
     if _invites_regrading(rows):

@@ -11,9 +11,10 @@ from limen.core.secrets import safe_name
 from limen.document.account import Account, DroppedDraws
 from limen.document.options import ReadOptions
 from limen.table import headlines, remarks, repeats, systems
-from limen.table.draws import DETAILS, LABEL_PREFIX, MISREAD
+from limen.table.draws import LABEL_PREFIX, LONG, MISREAD
 from limen.table.measures import Metric
 from limen.table.runs import Draw, Run, rows_of
+from limen.table.sampling import always_samples
 from limen.table.secrets import without_known
 
 COPIED = "copied or retried: another log holds the same draw"
@@ -178,13 +179,21 @@ def _as_table(rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str]) -
             rows["run"]
         ),
         run_id=_of_run(rows, [run.run_id for run in runs]),
+        greedy=_greedy(rows, runs),
         collected_at=time,
         instant=time.str.to_datetime("%+", time_unit="us", strict=False).dt.epoch("us"),
     ).drop("run", "repeat", "cached", "content", "response_id", strict=False)
     of_items = [name for name in rows.columns if name.startswith(LABEL_PREFIX) or name == "cluster"]
     rows = rows.with_columns(_steady(rows, name) for name in of_items)
-    texts = ("item_id", "item_name", "run_id", "model_version", "text", *DETAILS, *of_items)
+    texts = ("item_id", "item_name", "run_id", "model_version", "text", *LONG, *of_items)
     return rows.with_columns(without_known(rows[name], secrets) for name in texts if name in rows)
+
+
+def _greedy(rows: pl.DataFrame, runs: Sequence[Run]) -> pl.Series:
+    said = pl.Series([run.greedy for run in runs], dtype=pl.Boolean).gather(rows["run"])
+    said = rows["greedy"].fill_null(said) if "greedy" in rows else said
+    unheeded = [model for model in rows["model"].unique() if always_samples(model)]
+    return said.set(said.fill_null(False) & rows["model"].is_in(unheeded), None)
 
 
 def _steady(rows: pl.DataFrame, name: str) -> pl.Series:

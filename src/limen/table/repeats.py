@@ -9,6 +9,7 @@ from itertools import repeat
 
 import polars as pl
 
+from limen.table.draws import SIGNALS
 from limen.table.runs import ONE_TASK, Run
 
 _DISTINCTIVE_BYTES = 20
@@ -41,6 +42,11 @@ def successors(runs: Sequence[Run], rows: pl.DataFrame) -> list[int]:
     return [best[launch] for launch in launches]
 
 
+def _signals(rows: pl.DataFrame) -> list[str]:
+    """Responses with the same words may differ in these."""
+    return [name for name in SIGNALS if name in rows]
+
+
 def _with_other_responses(launches: Sequence[tuple[str, str]], rows: pl.DataFrame) -> list[int]:
     """Runs that share a launch in name only. A copy or a retry keeps the draws that were scored."""
     codes = {launch: code for code, launch in enumerate(launches)}
@@ -48,7 +54,7 @@ def _with_other_responses(launches: Sequence[tuple[str, str]], rows: pl.DataFram
         return []
     launch = pl.Series([codes[one] for one in launches]).gather(rows["run"])
     scored = rows.with_columns(launch=launch).drop_nulls("score")
-    said = pl.col("text", "collected_at")
+    said = pl.col("text", "collected_at", *_signals(rows))
     other = pl.any_horizontal(said != said.first().over("launch", "item_id", "repeat"))
     shared = pl.col("run") > pl.col("run").min().over("launch", "item_id", "repeat")
     found = scored.with_columns(other=other.fill_null(False)).filter(shared)
@@ -120,7 +126,7 @@ def marked_replays(rows: pl.DataFrame) -> pl.Series:
     """Cached responses whose original, or an earlier replay of it, is also among the rows."""
     if not rows["cached"].any():
         return rows["cached"]
-    answer = pl.struct("model", "task", "item_id", "text")
+    answer = pl.struct("model", "task", "item_id", "text", *_signals(rows))
     first_fresh = pl.col("run").filter(~pl.col("cached")).min().over(answer)
     # Each epoch has a cache entry of its own, so equal epochs of one cached run are all real.
     again = pl.col("run") > pl.col("run").min().over(answer, "repeat")
@@ -135,6 +141,8 @@ def unmarked_replays(rows: pl.DataFrame, runs: Sequence[Run]) -> tuple[pl.Series
     """
     response = pl.coalesce("raw_sha256", "text")
     key = pl.col("item_id").hash(1) ^ pl.col("repeat").hash(2) ^ response.hash(3)
+    for seed, name in enumerate(_signals(rows), 4):
+        key ^= pl.col(name).hash(seed)
     keyed = rows.select(
         "model",
         "task",
@@ -170,10 +178,10 @@ def _replayed(
     shared: set[int] = set()
     for other, theirs in earlier:
         one_cache = run.cache is not None and run.cache == other.cache
-        if one_cache or (run.temperature != 0 and distinctive):
+        if one_cache or (not run.may_repeat_itself and distinctive):
             same = own <= theirs or theirs <= own
         else:
-            same = run.temperature != 0 and not run.marks_replays and own == theirs
+            same = not run.may_repeat_itself and not run.marks_replays and own == theirs
         if same:
             shared |= own & theirs
     return shared

@@ -57,22 +57,23 @@ class Draw(msgspec.Struct, gc=False):
     cost: float | None = None
     latency: float | None = None
     """In seconds."""
+    greedy: bool | None = None
+    """If this request's own settings say. Otherwise the run's do."""
+    reasoning: str | None = None
+    """This and the next two are from `readers.signals`."""
+    tool_calls: str | None = None
+    logprobs: str | None = None
     error: str | None = None
     """This and the rest are details: a reader need fill them only for `options.details`."""
     prompt: str | None = None
     target: str | None = None
     explanation: str | None = None
     """The grader's."""
-    reasoning: str | None = None
-    tool_calls: str | None = None
-    """As JSON."""
-    logprobs: str | None = None
-    """A number, or a JSON list."""
 
 
 _FIELDS = Draw.__struct_fields__
 _ALWAYS = _FIELDS[: _FIELDS.index("labels")]
-_TYPES = OPTIONAL | {"repeat": pl.Int64, "cached": pl.Boolean}
+_TYPES = OPTIONAL | {"repeat": pl.Int64, "cached": pl.Boolean, "greedy": pl.Boolean}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,8 @@ class Run:
     started: str | None = None
     """From `utc_time`."""
     temperature: float | None = None
+    greedy: bool | None = None
+    """From `sampling.is_greedy`."""
     cache: str | None = None
     """The cache that it drew on, in a log that does not mark each replay."""
     marks_replays: bool = False
@@ -122,6 +125,10 @@ class Run:
     """Those that may name its system, if not all that its file lies in."""
     graded: str = ""
     """Of two logs of the same responses, that with the later grades sorts later by this."""
+
+    @property
+    def may_repeat_itself(self) -> bool:
+        return self.temperature == 0 or bool(self.greedy)
 
     def changed(self, **fields: object) -> "Run":
         """`dataclasses.replace`, at a tenth of its cost. A folder may hold a run for each draw."""

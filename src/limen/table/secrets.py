@@ -7,12 +7,12 @@ from operator import or_
 import polars as pl
 
 from limen.core.secrets import SIGNS_OF_SECRETS, safe_name, without_secrets
-from limen.table.draws import DETAILS, LABEL_PREFIX, canonical_frame
+from limen.table.draws import LABEL_PREFIX, LONG, canonical_frame
 
 _NAMES = ("model", "task", "task_group", "model_version")
 _IN_A_NAME = ("://|=|--", *SIGNS_OF_SECRETS)
 _OF_ITEMS = ("item_id", "draw_id", "cluster", "run_id", "finish_reason")
-_PROSE = ("text", "item_name", *DETAILS)
+_PROSE = ("text", "item_name", *LONG)
 
 
 def without_key_formats(frame: pl.DataFrame) -> pl.DataFrame:

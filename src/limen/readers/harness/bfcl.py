@@ -181,9 +181,7 @@ def _draw(item: str, one: _Result, failure: _Failure | None, details: bool) -> D
         failure.error_type or mapping(failure.error).get("error_type")
     ):
         draw.failure_kind = "limit"
-    if details:
-        draw.tool_calls = detail(listed(one.result))
-        draw.reasoning = detail(one.reasoning_content)
+    draw.tool_calls, draw.reasoning = detail(listed(one.result)), detail(one.reasoning_content)
     if details and failure:
         draw.prompt = detail(mapping(failure.prompt).get("question"))
         draw.target = detail(failure.possible_answer)

@@ -14,8 +14,10 @@ from limen.readers.decoding import Fields, as_text, decode_file, has_keys, mappi
 from limen.readers.harness import settings
 from limen.readers.harness.values import count, detail, listed, string, without
 from limen.readers.naming import meaning_of
+from limen.readers.signals import calls_text
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 _SUCCESS = "success"
 _NAME = re.compile(r"(?:test_run_)?(\d{8})_(\d{6})(?:_\d+)?")
@@ -123,6 +125,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         data=settings.settings_of({"version": log.dataset_version, **_grading(cases, graders)}),
         started=utc_time("T".join(timed.groups())) if timed else None,
         temperature=settings.number(config.get("temperature")),
+        greedy=is_greedy(config),
         headline=passed / (passed + failed) if metric == _SUCCESS and passed + failed else None,
         higher_is_better=True if metric == _SUCCESS else _direction(cases, metric),
         secrets=settings.secrets_in(given),
@@ -200,6 +203,12 @@ def _draws(cases: list[_Case], metric: str, details: bool) -> Iterator[Draw]:
         seen[item] += 1
 
 
+def _calls(case: _Case) -> Iterator[Any]:
+    yield from listed(case.tools_called)
+    for turn in map(mapping, listed(case.turns)):
+        yield from listed(turn.get("toolsCalled", turn.get("tools_called")))
+
+
 def _draw(case: _Case, item: str, repeat: int, metric: str, details: bool) -> Draw:
     graders = case.metrics if metric == _SUCCESS else {metric: case.metrics[metric]}
     errors = [as_text(one.error) for one in graders.values() if one.error]
@@ -222,11 +231,11 @@ def _draw(case: _Case, item: str, repeat: int, metric: str, details: bool) -> Dr
         output_tokens=count(case.output_token_count),
         cost=case.token_cost,
         latency=case.completion_time,
+        tool_calls=calls_text(_calls(case)),
     )
     if details:
         reasons = (f"{name}: {as_text(one.reason)}" for name, one in graders.items() if one.reason)
         draw.prompt, draw.explanation = _question(case) or None, "\n".join(reasons) or None
         draw.target = detail(case.expected_output or case.expected_outcome)
-        draw.tool_calls = detail(listed(case.tools_called))
         draw.error = settings.first_line(errors[0]) if errors else None
     return draw

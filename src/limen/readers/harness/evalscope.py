@@ -20,6 +20,7 @@ from limen.readers.harness.values import grade, mean, string
 from limen.readers.source import RESTORE, Source
 from limen.readers.words import declared_words
 from limen.table.runs import Run, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 _ROUNDING = 1e-4
 """Reports give four places."""
@@ -114,6 +115,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         data=settings.settings_of(around.task_config(about.config, about.dataset)),
         started=started,
         temperature=settings.number(config.get("temperature")),
+        greedy=is_greedy(config),
         headline=total.subsets.get(about.subset) if total else None,
         reducer=None if averaged == "mean" else "its aggregation is not the mean",
         unfinished="some requests gave no review" if len(found) < planned else None,

@@ -10,6 +10,7 @@ from msgspec import field
 from limen.readers.decoding import Fields, as_text, decode_lines, mapping
 from limen.readers.harness.settings import first_line, number, short_hash
 from limen.readers.harness.values import count, detail, listed, string, words_of
+from limen.readers.signals import calls_in, logprobs_text, reasoning_in
 from limen.readers.source import RESTORE, Source
 from limen.table.runs import Draw, digest, utc_time
 
@@ -45,6 +46,8 @@ class _Review(Fields):
 
 class _Choice(Fields):
     stop_reason: str | None = None
+    message: Any = None
+    logprobs: Any = None
 
 
 class _Output(Fields):
@@ -109,10 +112,18 @@ def _sample(review: _Review, sample: _Sample, output: _Output, details: bool) ->
         output_tokens=count(usage.get("output_tokens")),
         latency=output.time,
     )
-    if draw.finish_reason == "tool_calls":
-        draw.text = draw.text or None
+    for choice in output.choices[:1]:
+        turns = [m for m in map(mapping, listed(review.messages)) if m.get("role") == "assistant"]
+        # An agent's review holds its earlier turns too.
+        turns = [*(m for m in turns[:-1] if m.get("source") == "generate"), mapping(choice.message)]
+        draw.reasoning, draw.tool_calls = reasoning_in(turns), calls_in(turns)
+        draw.logprobs = logprobs_text(choice.logprobs)
     if draw.finish_reason == "model_length":  # the prompt was too long, which is no accident
         draw.failure_kind = None
+    if draw.failure_kind:  # the prediction is then the error's message
+        draw.text = None
+    elif draw.finish_reason == "tool_calls":
+        draw.text = draw.text or None
     if details:
         draw.prompt, draw.target, draw.explanation = (
             prompt,
@@ -138,11 +149,13 @@ def _choices(review: _Review, details: bool) -> Iterator[Graded]:
             model_version=string(review.model),
             failure_kind=None if choices else "infrastructure",
             finish_reason=string(choice.get("finish_reason")),
+            reasoning=reasoning_in([message]),
+            tool_calls=calls_in([message]),
+            logprobs=logprobs_text(choice.get("logprobs")),
             input_tokens=count(usage.get("prompt_tokens")),
             output_tokens=count(usage.get("completion_tokens")) if len(choices) == 1 else None,
         )
         if details:
             draw.prompt, draw.target = detail(review.raw_input), detail(verdict.get("gold"))
-            draw.reasoning = string(message.get("reasoning_content"))
         result = verdict.get("result")
         yield Graded(draw, result if isinstance(result, dict) else {name: result})

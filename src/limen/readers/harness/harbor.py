@@ -14,6 +14,7 @@ from limen.readers.decoding import Fields, as_text, decode_file, mapping
 from limen.readers.harness.settings import choose, first_line, number, secrets_in, settings_of
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, utc_time
+from limen.table.sampling import is_greedy
 
 _OF_THE_TRIAL = (
     "task",
@@ -128,6 +129,7 @@ def _run(trial: _Trial, options: ReadOptions) -> Run:
         metrics=list(rewards),
         as_asked=as_asked,
         settings=settings,
+        greedy=is_greedy(mapping(mapping(config.get("agent")).get("kwargs"))),
         started=utc_time(trial.started_at),
         secrets=secrets + secrets_in(config.get("task")),
         run_id=as_text(config["job_id"]) if config.get("job_id") else None,

@@ -12,11 +12,20 @@ from limen.document.options import ReadOptions
 from limen.readers.base import Reading, Unread
 from limen.readers.decoding import as_text, decode_file, mapping
 from limen.readers.harness import corpus, helm_metrics
-from limen.readers.harness.helm_draws import Key, Stats, draw_of, explain, jury_failed, stats_of
+from limen.readers.harness.helm_draws import (
+    Key,
+    Stats,
+    draw_of,
+    explain,
+    jury_failed,
+    logprobs_of,
+    stats_of,
+)
 from limen.readers.harness.helm_log import Config, InstanceStats, RequestState, RunSpec, Stat, State
 from limen.readers.harness.settings import choose, last_part, number, secrets_in, settings_of
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, rows_of
+from limen.table.sampling import is_greedy
 
 _STATS, _SPEC, _STATE = "per_instance_stats.json", "run_spec.json", "scenario_state.json"
 _LENGTHS = {"bits_per_byte": "num_bytes", "perplexity": "num_perplexity_tokens"}
@@ -77,9 +86,11 @@ def read(source: Source, options: ReadOptions) -> Reading:
     splits = _splits(stats, asked)
     main, metric = helm_metrics.main_split(_names(spec), splits), choice.metric
     launch = f"{spec.name} {source.sha256()} {state_file.sha256() if state_file else ''}"
-    runs, figures = [], []
+    runs, figures, logprobs = [], [], logprobs_of(states)
     for split, own in splits.items():
         draws = _draws(spec, metric, own, asked, state_file or source, options.details)
+        for draw in draws:
+            draw.logprobs = logprobs.get((draw.item_id, draw.repeat))
         run = _run(spec, choice, draws, split, split == main, options.details)
         printed = _printed(totals, metric, split)
         if metric in _LENGTHS:
@@ -222,6 +233,7 @@ def _run(
         data=settings_of({**_data(spec), "split": split}),
         started=max((draw.collected_at for draw in draws if draw.collected_at), default=None),
         temperature=number(adapter.get("temperature")),
+        greedy=is_greedy(adapter),
         marks_replays=True,
         secrets=secrets_in([adapter, spec.scenario_spec, spec.annotators]),
         higher_is_better=helm_metrics.direction(choice.metric),

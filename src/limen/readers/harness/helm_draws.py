@@ -9,7 +9,8 @@ from typing import Any
 from limen.readers.decoding import as_text, decode, mapping
 from limen.readers.harness.helm_log import InstanceStats, RequestResult, RequestState
 from limen.readers.harness.settings import number
-from limen.readers.harness.values import count, error_line
+from limen.readers.harness.values import count, detail, error_line
+from limen.readers.signals import logprobs_text
 from limen.readers.source import Source
 from limen.table.passages import passage_in
 from limen.table.runs import Draw, digest, utc_time
@@ -70,6 +71,7 @@ def draw_of(key: Key, score: float | None, stats: Stats, state: RequestState | N
     if completions:
         draw.text = completions[0].text
         draw.raw_sha256 = digest("\0".join(one.text for one in completions))
+        draw.reasoning = detail(mapping(completions[0].thinking).get("text"))
         reason = mapping(completions[0].finish_reason).get("reason")
         draw.finish_reason = reason if isinstance(reason, str) else draw.finish_reason
     labels = {"split": instance.split, "sub_split": instance.sub_split}
@@ -95,10 +97,18 @@ def explain(draw: Draw, state: RequestState, source: Source) -> None:
     draw.prompt, draw.target = state.request.prompt or None, "\n".join(_answers(state)) or None
     draw.explanation = "\n".join(_reasons(_annotations(state, source))) or None
     draw.error = error_line(result.error)
-    for first in result.completions[:1]:
-        thought = mapping(first.thinking).get("text")
-        draw.reasoning = as_text(thought) if thought else None
-        draw.logprobs = as_text(first.logprob) if first.logprob else None  # 0 where there is none
+
+
+def logprobs_of(states: Iterable[RequestState]) -> dict[Key, str]:
+    """An instance has one request, or one for each of its options or windows."""
+    found: dict[Key, list[float | None]] = defaultdict(list)
+    for state in states:
+        if state.instance.perturbation is None and state.request_mode != "calibration":
+            completions = state.result.completions if state.result else []
+            own = found[state.instance.id, state.train_trial_index]
+            own += (one.logprob for one in completions[:1])
+    # A host that gives none leaves 0.
+    return {key: text for key, own in found.items() if any(own) and (text := logprobs_text(own))}
 
 
 def _answers(state: RequestState) -> list[str]:

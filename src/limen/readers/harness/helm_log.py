@@ -80,6 +80,7 @@ class RequestState(Fields):
     train_trial_index: Ordinal
     request: Request
     result: RequestResult | None = None
+    request_mode: str | None = None
     annotations: Raw = Raw()
     """Decoded only where needed, since it holds each judge's whole prompt."""
 

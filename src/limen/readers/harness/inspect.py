@@ -11,13 +11,20 @@ from limen.document.options import ReadOptions
 from limen.readers.base import Reading, Unread
 from limen.readers.decoding import Fields, has_keys
 from limen.readers.harness import inspect_scores
-from limen.readers.harness.inspect_config import system_config, task_config
-from limen.readers.harness.inspect_draws import AT_HOST, draw_of, explanation_of, judge_failed
+from limen.readers.harness.inspect_config import sampling_config, system_config, task_config
+from limen.readers.harness.inspect_draws import (
+    AT_HOST,
+    draw_of,
+    explanation_of,
+    greedy_of,
+    judge_failed,
+)
 from limen.readers.harness.inspect_log import Log, Sample, opened
 from limen.readers.harness.settings import choose, number, secrets_in, settings_of, unscorable
 from limen.readers.source import Source
 from limen.readers.words import declared_words
 from limen.table.runs import Draw, Run, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 
 class _Grade(Fields):
@@ -98,6 +105,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         data=settings_of(task_config(log, scorer)),
         started=utc_time(spec.created),
         temperature=number(config.get("temperature")),
+        greedy=is_greedy(sampling_config(log) or {}, obeys_do_sample=True),
         marks_replays=True,
         # Inspect takes any word that it does not know for a 0.
         headline=None
@@ -117,10 +125,13 @@ def _draws(
     log: Log, samples: Iterator[Sample], graded: _Graded, details: Source | None
 ) -> Iterator[Draw]:
     cluster, on_error = _cluster_key(log), bool(log.spec.config.get("score_on_error"))
+    sampling = sampling_config(log)
     for sample in samples:
         counts = sample.invalidation is None and (sample.error is None or on_error)
         graded.add(sample, counts, details)
-        yield draw_of(sample, log.spec.model, cluster, details)
+        draw = draw_of(sample, log.spec.model, cluster, details is not None)
+        draw.greedy = None if sampling is None else greedy_of(sample, log.spec.model, sampling)
+        yield draw
 
 
 def _metrics(samples: Sequence[dict[str, _Grade]]) -> list[str]:

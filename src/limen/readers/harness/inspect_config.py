@@ -51,6 +51,16 @@ def system_config(log: Log) -> Config:
     }
 
 
+def sampling_config(log: Log) -> Config | None:
+    """The settings of a call to the model. None where Inspect does not send them."""
+    spec = log.spec
+    calls = [step.params for step in log.plan.steps if step.solver.rpartition("/")[2] == "generate"]
+    layers = [log.eval.get("model_args"), spec.model_generate_config, log.plan.config, *calls[-1:]]
+    config = {k: v for layer in layers for k, v in mapping(layer).items() if v is not None}
+    thinks = config.get("reasoning_tokens") or config.get("reasoning_effort")
+    return None if thinks and "claude" in spec.model else config
+
+
 def task_config(log: Log, scorer: str) -> Config:
     spec = log.spec
     options = next((one.options for one in spec.scorers or () if one.name == scorer), None)

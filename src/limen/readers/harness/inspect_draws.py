@@ -3,15 +3,17 @@
 from typing import Any
 
 from isal.isal_zlib import crc32
-from msgspec import Raw
+from msgspec import Raw, to_builtins
+from msgspec.structs import asdict
 
-from limen.readers.decoding import as_text, decode, mapping
-from limen.readers.harness.inspect_log import Event, Sample, Score, Served
+from limen.readers.decoding import as_text, decode
+from limen.readers.harness.inspect_log import Config, Event, Message, Sample, Score, Served
 from limen.readers.harness.settings import first_line, labels_of
-from limen.readers.harness.values import listed
+from limen.readers.signals import calls_in, logprobs_text, reasoning_in
 from limen.readers.source import Source
 from limen.table.passages import passage_in
 from limen.table.runs import Draw, digest, utc_time
+from limen.table.sampling import is_greedy
 
 AT_HOST = " at "
 _ACTIONS = frozenset(("tool", "sandbox"))
@@ -19,8 +21,7 @@ _NO_GRADE = b'"Grade not found in model output'
 """Older releases say it only so, and score the sample as incorrect."""
 
 
-def draw_of(sample: Sample, model: str, cluster: str | None, details: Source | None) -> Draw:
-    """`details` is the log, if its long fields are wanted."""
+def draw_of(sample: Sample, model: str, cluster: str | None, details: bool) -> Draw:
     failed = sample.error is not None or sample.invalidation is not None
     output, metadata = sample.output, sample.metadata or {}
     choice = output.choices[0] if output.choices else None
@@ -30,7 +31,7 @@ def draw_of(sample: Sample, model: str, cluster: str | None, details: Source | N
     acted = not _ACTIONS.isdisjoint(kinds)
     text = None if failed or (acted and not text) else text
     # A grader's tokens are logged too, under its own name.
-    usage = sample.model_usage.get(model)
+    usage = sample.model_usage.get(model) or output.usage
     draw = Draw(
         str(sample.id),
         sample.epoch,
@@ -55,7 +56,18 @@ def draw_of(sample: Sample, model: str, cluster: str | None, details: Source | N
         cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
         draw.input_tokens, draw.output_tokens = usage.input_tokens + cached, usage.output_tokens
         draw.cost = usage.total_cost
-    return _with_details(draw, sample, details) if details else draw
+    if not failed:
+        _add_signals(draw, sample)
+    return _with_details(draw, sample) if details else draw
+
+
+def greedy_of(sample: Sample, model: str, of_run: Config) -> bool | None:
+    """A solver may give a call its own settings, which that call's event shows."""
+    for event in sample.events:
+        if event.event == "model" and event.model == model and not event.role and event.config:
+            own = {name: value for name, value in asdict(event.config).items() if value is not None}
+            return is_greedy(of_run | own, obeys_do_sample=True)
+    return None
 
 
 def judge_failed(score: Score) -> bool:
@@ -71,22 +83,27 @@ def _loaded(raw: Raw, source: Source) -> Any:
     return decode(bytes(raw), object, source) if len(raw) else None
 
 
-def _with_details(draw: Draw, sample: Sample, source: Source) -> Draw:
-    replies = [one for one in sample.messages if one.role == "assistant"]
+def _add_signals(draw: Draw, sample: Sample) -> None:
     choice = sample.output.choices[0] if sample.output.choices else None
-    content = choice.message.content if choice else ""
-    thoughts = (_loaded(one.reasoning, source) for one in content if not isinstance(one, str))
-    calls = [
-        {key: mapping(call).get(key) for key in ("function", "arguments")}
-        for reply in replies
-        for call in listed(_loaded(reply.tool_calls, source))
-    ]
-    tokens = listed(mapping(choice and _loaded(choice.logprobs, source)).get("content"))
+    turns = [one for one in sample.messages if one.role == "assistant" and one.source != "input"]
+    # A solver may leave its last reply out of the messages, or an agent strip it of its call.
+    if choice and _has_signals(last := choice.message) and last not in turns:
+        turns = [*(one for one in turns if last.id is None or one.id != last.id), last]
+    if rich := [to_builtins(one) for one in turns if _has_signals(one)]:
+        draw.reasoning, draw.tool_calls = reasoning_in(rich), calls_in(rich)
+    if draw.tool_calls:
+        draw.text = draw.text or None
+    if choice and choice.logprobs:
+        draw.logprobs = logprobs_text([one.logprob for one in choice.logprobs.content or ()])
+
+
+def _has_signals(message: Message) -> bool:
+    return bool(message.tool_calls or message.reasoning) or not isinstance(message.content, str)
+
+
+def _with_details(draw: Draw, sample: Sample) -> Draw:
     draw.prompt = "\n\n".join([_asked(sample), *(sample.choices or ())]) or None
     draw.target = as_text(sample.target) if sample.target else None
-    draw.reasoning = "\n".join(one for one in thoughts if isinstance(one, str)) or None
-    draw.tool_calls = as_text(calls) if calls else None
-    draw.logprobs = as_text([mapping(one).get("logprob") for one in tokens]) if tokens else None
     draw.error = first_line(sample.error.message) if sample.error else None
     return draw
 

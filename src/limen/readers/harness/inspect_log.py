@@ -20,14 +20,26 @@ _SAMPLES, _SAMPLE_END = b'\n  "samples": [\n', b"\n    },\n"
 class Part(Fields):
     type: str = ""
     text: str = ""
-    reasoning: Raw = _UNREAD
+    reasoning: Any = None
+    summary: Any = None
+    redacted: Any = None
+    name: Any = None
+    arguments: Any = None
+
+
+class ToolCall(Fields):
+    function: Any = None
+    arguments: Any = None
 
 
 class Message(Fields):
+    id: Any = None
     role: str = ""
     source: str | None = None
     content: str | list[Part] = ""
-    tool_calls: Raw = _UNREAD
+    tool_calls: list[ToolCall] | None = None
+    reasoning: Any = None
+    """Later releases make it a part of the content."""
 
     @property
     def text(self) -> str:
@@ -36,13 +48,30 @@ class Message(Fields):
         return "\n".join(part.text for part in self.content if part.type == "text")
 
 
+class Token(Fields):
+    logprob: float | None = None
+
+
+class Logprobs(Fields):
+    content: list[Token] | None = None
+
+
 class Choice(Fields):
     message: Message
     stop_reason: str | None = None
-    logprobs: Raw = _UNREAD
+    logprobs: Logprobs | None = None
+
+
+class Usage(Fields):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    input_tokens_cache_read: int | None = None
+    input_tokens_cache_write: int | None = None
+    total_cost: float | None = None
 
 
 class SampleOutput(Fields):
+    usage: Usage | None = None
     model: str = ""
     completion: str | None = None
     choices: list[Choice] = field(default_factory=list)
@@ -56,10 +85,18 @@ class Call(Fields):
     response: Served | list[Raw] | str | None = None
 
 
+class Sampling(Fields):
+    temperature: float | None = None
+    top_k: float | None = None
+
+
 class Event(Fields):
     event: str = ""
     timestamp: str = ""
     cache: Any = None
+    model: Any = None
+    role: Any = None
+    config: Sampling | None = None
     call: Call | None = None
 
 
@@ -76,14 +113,6 @@ class Score(Fields):
 
 class Error(Fields):
     message: str = ""
-
-
-class Usage(Fields):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    input_tokens_cache_read: int | None = None
-    input_tokens_cache_write: int | None = None
-    total_cost: float | None = None
 
 
 class Sample(Fields):

@@ -25,6 +25,7 @@ from limen.readers.harness.settings import choose, last_part, number, secrets_in
 from limen.readers.parquet import is_parquet, parquet_schema
 from limen.readers.source import Source
 from limen.table.runs import ONE_TASK, TIME_IN_NAME, Run, rows_of, time_in_name
+from limen.table.sampling import is_greedy
 
 Config = dict[str, Any]
 _NAME = re.compile(rf"details_(.+){TIME_IN_NAME}.*\.parquet")
@@ -83,7 +84,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
             told, empty_because=why, unread=(Unread(None, task, time_in_name(source.name)),)
         )
     metric = metric if metric in by_item else ""
-    if not (rows := read_rows(source, schema, metric, options.details)):
+    if not (rows := read_rows(source, schema, metric)):
         return Reading()
     task = rows[0].task_name or task
     printed, notes = number(log.results.get(task, {}).get(metric)), []
@@ -134,6 +135,7 @@ def _described(run: Run, log: _Results, is_loss: bool) -> Run:
         settings=settings_of(config),
         data=settings_of(data),
         temperature=number(config.get("temperature")),
+        greedy=is_greedy(config),
         secrets=secrets_in([of_model, of_task]),
         headline_places=corpus.LOSS_PLACES if is_loss else run.headline_places,
         higher_is_better=False if is_loss else _direction(of_task, run.metric),

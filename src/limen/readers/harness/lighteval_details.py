@@ -10,8 +10,8 @@ import polars as pl
 
 from limen.readers.decoding import Fields, as_text
 from limen.readers.harness.settings import number, short_hash
-from limen.readers.harness.values import detail
 from limen.readers.parquet import read_parquet
+from limen.readers.signals import logprobs_text
 from limen.readers.source import RESTORE, Source
 from limen.table.runs import Draw, digest
 
@@ -30,10 +30,8 @@ _PLACES = {
     "input_tokens": ("model_response", None),
     "output_tokens": ("model_response", None),
     "reasonings": ("model_response", None),
-    "logprobs": ("model_response", None),
+    "logprobs": ("model_response", "predictions"),
 }
-_DETAILS = ("reasonings", "logprobs")
-_TEXTS = pl.List(pl.String)
 
 
 class DetailRow(Fields):
@@ -66,9 +64,9 @@ def fields_of(dtype: Any) -> dict[str, Any]:
     return dict(dtype.to_schema()) if isinstance(dtype, pl.Struct) else {}
 
 
-def read_rows(source: Source, schema: pl.Schema, metric: str, details: bool) -> list[DetailRow]:
+def read_rows(source: Source, schema: pl.Schema, metric: str) -> list[DetailRow]:
     column = metrics_column(schema) or ""
-    columns = list(_columns(schema, column == "metric", details))
+    columns = list(_columns(schema, column == "metric"))
     if metric:
         place = list(fields_of(schema[column])).index(metric)
         columns.append(pl.col(column).struct[place].alias("value"))
@@ -78,7 +76,7 @@ def read_rows(source: Source, schema: pl.Schema, metric: str, details: bool) -> 
         raise source.error("a record is not as lighteval writes it", RESTORE) from error
 
 
-def _columns(schema: pl.Schema, nested: bool, details: bool) -> Iterator[pl.Expr]:
+def _columns(schema: pl.Schema, nested: bool) -> Iterator[pl.Expr]:
     for name, (record, flat) in _PLACES.items():
         if nested and record:
             found, dtype = pl.col(record).struct.field(name), fields_of(schema[record]).get(name)
@@ -93,11 +91,20 @@ def _columns(schema: pl.Schema, nested: bool, details: bool) -> Iterator[pl.Expr
         elif name == "output_tokens":
             if isinstance(inner, pl.List):
                 yield found.list.eval(pl.element().list.len())
-        elif name == "text" and not nested:  # predictions may also be log-likelihoods
-            if dtype in (_TEXTS, pl.List(_TEXTS)):
-                yield (found if dtype == _TEXTS else found.list.first()).alias(name)
-        elif dtype is not None and (details or name not in _DETAILS):
+        elif flat == "predictions" and not nested:
+            yield from _predictions(found.alias(name), inner, name == "text")
+        elif dtype is not None:
             yield found.alias(name)
+
+
+def _predictions(column: pl.Expr, inner: Any, as_words: bool) -> Iterator[pl.Expr]:
+    """They are texts, or log-likelihoods that may each have a flag beside them."""
+    deep = isinstance(inner, pl.List)
+    leaf = inner.inner if deep else inner
+    if as_words and leaf == pl.String:
+        yield column.list.first() if deep else column
+    elif not as_words and leaf in (pl.Float32, pl.Float64):
+        yield column.list.eval(pl.element().list.first()) if deep else column
 
 
 def samples_in_mean(metric: str, rows: list[DetailRow]) -> int:
@@ -129,11 +136,10 @@ def draws_of(rows: list[DetailRow], samples: int, details: bool) -> Iterator[Dra
             draw.prompt_sha256, draw.input_tokens = digest(prompt), row.input_tokens or None
             if draw.text is not None and place < len(row.output_tokens or ()):
                 draw.output_tokens = (row.output_tokens or [])[place] or None
+            draw.reasoning = next(iter((row.reasonings or [])[place:]), None) or None
+            draw.logprobs = logprobs_text(row.logprobs)
             if details:
-                thoughts = (row.reasonings or [])[place:]
                 draw.prompt, draw.target = prompt or row.query, "\n".join(answers) or None
-                draw.reasoning = thoughts[0] if thoughts else None
-                draw.logprobs = detail(row.logprobs)
             yield draw
         seen[item] += 1
 

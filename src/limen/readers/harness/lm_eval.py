@@ -16,6 +16,7 @@ from limen.readers.harness import lm_eval_samples as samples
 from limen.readers.harness.lm_eval_results import (
     Config,
     Results,
+    decodes_greedily,
     group_of,
     system_config,
     task_config,
@@ -73,7 +74,8 @@ def read(source: Source, options: ReadOptions) -> Reading:
             empty_because=why, unread=(lost,), figures=tuple(figures), companions=companions
         )
     name, known, planned = metric.partition(",")[0], task in log.configs, log.size(task)
-    config = system_config(log, task) if known else _of_request(first)
+    request = samples.request_of(first.get("arguments"))[1]
+    config = system_config(log, task) if known else request | {"prompt": first.get("prompt_hash")}
     sampled, (group, weight) = config.get("do_sample"), group_of(log, task)
     averaged = log.declared(task, "metric_list", metric=name).get("aggregation", name)
     usual = averaged in (name, "mean", "nanmean", None)
@@ -90,6 +92,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         data=settings_of(task_config(log, task, metric)) if known else {},
         started=started,
         temperature=0 if sampled is False else number(config.get("temperature", bool(sampled))),
+        greedy=decodes_greedily(log, task, request) if rows["text"].count() else None,
         cache=as_text(log.config["use_cache"]) if log.config.get("use_cache") else None,
         group=group,
         weight=weight,
@@ -211,7 +214,3 @@ def _as_loss(run: Run, rows: pl.DataFrame, name: str, sizes: list[float]) -> Run
         headline_places=corpus.LOSS_PLACES,
         reducer=None,
     )
-
-
-def _of_request(first: Config) -> Config:
-    return {**samples.request_of(first.get("arguments"))[1], "prompt": first.get("prompt_hash")}

@@ -9,10 +9,16 @@ from msgspec import field
 
 from limen.readers.decoding import Fields, as_text, mapping
 from limen.readers.harness.settings import last_part, number
+from limen.readers.harness.values import without
+from limen.table.sampling import is_greedy
 
 Config = dict[str, Any]
 _NAMING = ("peft", "delta", "pretrained", "model", "path", "engine")
 """The arguments that lm-eval takes a model's name from, in its own order."""
+_SENDS_ONLY_TEMPERATURE = re.compile(r"completions|anthropic|litellm")
+"""These back ends drop `do_sample`."""
+_FORCED_TO_1 = r"o[134]|5"
+"""Some releases set the temperature to 1 for any OpenAI model whose name holds this."""
 _OF_DATA = ("dataset_path", "dataset_name", "dataset_kwargs", "test_split", "validation_split")
 # Names and item selection, and the parts that are taken up one by one below.
 _NOT_SETTINGS = frozenset(
@@ -41,10 +47,7 @@ class Results(Fields):
     @property
     def model_args(self) -> Config:
         given = self.config.get("model_args")
-        if isinstance(given, str):
-            pairs = (one.partition("=") for one in given.split(","))
-            return {name.strip(): _typed(value) for name, _, value in pairs}
-        return mapping(given)
+        return _arguments(given)
 
     @property
     def model(self) -> str | None:
@@ -83,6 +86,23 @@ def system_config(log: Results, task: str) -> Config:
             "multiturn": bool(log.fewshot_as_multiturn and shots) or None,
         },
     }
+
+
+def decodes_greedily(log: Results, task: str, request: Config) -> bool | None:
+    """`request` is what a sample was asked with: `--gen_kwargs` laid over the task's own."""
+    given = log.config.get("gen_kwargs")
+    of_task = mapping(log.configs.get(task, {}).get("generation_kwargs"))
+    config = request or of_task | _arguments(given)
+    backend = as_text(log.config.get("model") or "")
+    if not config:
+        return None
+    if backend.endswith("openai-chat-completions") and re.search(_FORCED_TO_1, log.model or ""):
+        return None
+    if _SENDS_ONLY_TEMPERATURE.search(backend):
+        config = {"temperature": 0} | without(config, ["do_sample"])
+    elif "do_sample" not in config:
+        config = {"temperature": 0} | config
+    return is_greedy(config, obeys_do_sample=backend.startswith(("hf", "huggingface")))
 
 
 def task_config(log: Results, task: str, metric: str) -> Config:
@@ -146,6 +166,14 @@ def _score_pairs(
         printed = number(value) if "," in metric and "_stderr," not in metric else None
         if printed is not None and scores and None not in scores.values():
             yield printed, sum(shares[task] * (score or 0) for task, score in scores.items())
+
+
+def _arguments(given: object) -> Config:
+    """Older releases keep them as they were typed."""
+    if not isinstance(given, str):
+        return mapping(given)
+    pairs = (one.partition("=") for one in given.split(","))
+    return {name.strip(): _typed(value) for name, _, value in pairs}
 
 
 def _typed(text: str) -> Any:

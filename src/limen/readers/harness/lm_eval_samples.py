@@ -11,6 +11,7 @@ import msgspec
 
 from limen.readers.decoding import Fields, as_text, decode_file, decode_lines, mapping
 from limen.readers.harness.settings import labels_of, number
+from limen.readers.signals import logprobs_text
 from limen.readers.source import Source
 from limen.table import passages
 from limen.table.runs import Draw
@@ -72,6 +73,8 @@ def draws(
         hashed = hashlib.sha256(graded.encode()).hexdigest()
         draw = Draw(str(line.doc_id), 0, number(value), text, hashed, line.prompt_hash)
         draw.content = line.doc_hash
+        if text is None or per_length:  # a whole text's log-likelihood is written as text too
+            draw.text, draw.logprobs = None, loglikelihoods(line.resps)
         if isinstance(line.doc, _Doc):
             own = msgspec.structs.astuple(line.doc)
             draw.labels = _labels(own[: len(_LABELS)])
@@ -81,6 +84,16 @@ def draws(
 
 def is_per_length(metric: str) -> bool:
     return metric in ("word_perplexity", "byte_perplexity", "bits_per_byte")
+
+
+def loglikelihoods(responses: list[Any]) -> str | None:
+    """Each option has its own, and then whether it was the greedy continuation."""
+    firsts = []
+    for one in responses:
+        while isinstance(one, list) and one:
+            one = one[0]
+        firsts.append(one.lstrip("([").partition(",")[0] if isinstance(one, str) else one)
+    return logprobs_text(firsts)
 
 
 def request_of(arguments: Any) -> list[Any]:
@@ -97,10 +110,6 @@ def _with_details(draw: Draw, line: Any) -> Draw:
     prompt = request_of(line.arguments)[0]
     draw.prompt = as_text(prompt) if prompt else None
     draw.target = None if line.target is None else as_text(line.target)
-    if draw.text is None:  # each choice has its log-likelihood, and whether it was the greedy one
-        found = (re.match(r'\[*"?(-?[\d.]+(e-?\d+)?)', as_text(one)) for one in line.resps)
-        values = [one[1] for one in found if one]
-        draw.logprobs = f"[{','.join(values)}]" if values else None
     return draw
 
 

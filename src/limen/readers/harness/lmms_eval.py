@@ -23,6 +23,7 @@ from limen.readers.harness.nearby import content_hash, find, folders_above, is_t
 from limen.readers.harness.values import detail, string, without
 from limen.readers.source import Source
 from limen.table.runs import Run, few, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 _NAME = re.compile(r"(?P<time>\d{8}_\d{6})_(?:samples_(?P<task>.+)\.jsonl|results\.json)(\.gz)?")
 _SNAPSHOT = re.compile(r"models--([^/]+?)--([^/]+)/snapshots/(\w+)")
@@ -106,6 +107,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         ),
         started=started,
         temperature=0 if greedy else settings.number(config.get("temperature")),
+        greedy=is_greedy(config),
         cache=detail(log.config.get("use_cache")),
         group=group,
         weight=weight,

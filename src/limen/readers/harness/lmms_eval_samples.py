@@ -8,6 +8,7 @@ from limen.document.options import ReadOptions
 from limen.readers.decoding import as_text, mapping
 from limen.readers.harness import lmms_eval_scores as scores
 from limen.readers.harness import settings
+from limen.readers.harness.lm_eval_samples import loglikelihoods
 from limen.readers.harness.values import count, detail, listed, mean, string, without
 from limen.readers.source import RESTORE, Source
 from limen.readers.words import declared_words
@@ -57,8 +58,15 @@ def _filled(
             yield field, places | fields[field]
 
 
+def _has_words(response: Any) -> bool:
+    """A log-likelihood comes with whether its option was the greedy one."""
+    while isinstance(response, list) and response:
+        response = response[-1]
+    return str(response) not in ("True", "False")
+
+
 def _draw(item: str, line: dict[str, Any], graded: Any, details: bool) -> Draw:
-    response = line.get("resps", line.get("filtered_resps"))
+    response = responses = line.get("resps", line.get("filtered_resps"))
     while isinstance(response, list) and len(response) == 1:
         response = response[0]
     counts, about = (
@@ -76,6 +84,7 @@ def _draw(item: str, line: dict[str, Any], graded: Any, details: bool) -> Draw:
         item_name=string(about.get("question_id") or about.get("id")),
         input_tokens=count([one.get("input_tokens") for one in counts]),
         output_tokens=count([one.get("output_tokens") for one in counts]),
+        logprobs=None if _has_words(response) else loglikelihoods(listed(responses)),
         prompt=prompt if details else None,
         target=target if details else None,
     )

@@ -16,6 +16,7 @@ from limen.readers.harness.values import grade, listed, string
 from limen.readers.source import RESTORE, Source
 from limen.readers.words import declared_words
 from limen.table.runs import ONE_TASK, Draw, Run, rows_of
+from limen.table.sampling import is_greedy
 
 _OBJECT = re.compile(rb'"object":\s*"(chat\.completion|text_completion|response)"')
 _OUTPUT = re.compile(r"output|result|response|error")
@@ -92,6 +93,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
             settings=settings.settings_of(config),
             started=min(filter(None, (draw.collected_at for draw in draws)), default=None),
             temperature=settings.number(config.get("temperature")),
+            greedy=is_greedy(config),
             secrets=settings.secrets_in(config),
         )
         for model, own in _by_model(calls, models, metric, options).items()

@@ -14,7 +14,9 @@ from limen.readers.harness.values import (
     without,
     words_of,
 )
+from limen.readers.signals import calls_in, is_call, logprobs_text, reasoning_in
 from limen.table.runs import Draw, digest, utc_time
+from limen.table.sampling import is_greedy
 
 Body = dict[str, Any]
 _NOT_SETTINGS = ("model", "messages", "input", "prompt", "n", "metadata", "user", "store", "stream")
@@ -59,7 +61,7 @@ def draws_of(item: str, request: Body, body: Body, error: Any, details: bool) ->
     for place, choice in enumerate(choices or [{}]):
         message = mapping(choice.get("message"))
         text = words_of(message.get("content")) or string(message.get("refusal"))
-        calls = detail(message.get("tool_calls"))
+        calls = calls_in([message])
         if choice and not calls:
             text = text or string(choice.get("text")) or ""
         draw = Draw(
@@ -72,16 +74,17 @@ def draws_of(item: str, request: Body, body: Body, error: Any, details: bool) ->
             failure_kind=None if choices else "infrastructure",
             response_id=response_id(body.get("id"), body.get("created"), digest(text)),
             finish_reason=string(choice.get("finish_reason")),
+            greedy=is_greedy(request or body),
+            reasoning=reasoning_in([message]),
+            tool_calls=calls,
+            logprobs=logprobs_text(choice.get("logprobs")),
             input_tokens=count(usage.get("prompt_tokens", usage.get("input_tokens"))),
         )
         if len(choices) == 1:  # otherwise the count is of them all
             draw.output_tokens = count(usage.get("completion_tokens", usage.get("output_tokens")))
         if details:
-            logged = listed(mapping(choice.get("logprobs")).get("content"))
-            draw.logprobs = detail([number(mapping(one).get("logprob")) for one in logged])
-            draw.reasoning = string(message.get("reasoning_content") or message.get("reasoning"))
             draw.error = first_line(string(mapping(error).get("message", error)) or "")
-            draw.prompt, draw.tool_calls = question, calls
+            draw.prompt = question
         yield draw
 
 
@@ -98,11 +101,17 @@ def _choices(body: Body) -> list[Body]:
         if one.get("type") == "message"
         for part in listed(one.get("content"))
     ]
+    thoughts = (
+        words_of(one.get("content")) or words_of(one.get("summary"))
+        for one in output
+        if one.get("type") == "reasoning"
+    )
     message = {
         "content": parts,
         "refusal": next(filter(None, (mapping(part).get("refusal") for part in parts)), None),
-        "tool_calls": [one for one in output if as_text(one.get("type")).endswith("_call")],
-        "reasoning": words_of([part for one in output for part in listed(one.get("summary"))]),
+        "tool_calls": list(filter(is_call, output)),
+        "reasoning": "\n\n".join(filter(None, thoughts)),
     }
     ending = mapping(body.get("incomplete_details")).get("reason", body.get("status"))
-    return [{"message": message, "finish_reason": ending}]
+    logprobs = [mapping(part).get("logprobs") for part in parts]
+    return [{"message": message, "finish_reason": ending, "logprobs": logprobs}]

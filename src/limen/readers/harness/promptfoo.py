@@ -12,11 +12,19 @@ from limen.readers.finding import matching_pattern
 from limen.readers.harness.promptfoo_csv import is_export, is_export_of, read_export
 from limen.readers.harness.promptfoo_draws import draw_of
 from limen.readers.harness.promptfoo_items import Item, all_checks, items_of
-from limen.readers.harness.promptfoo_log import EvalOutput, ResultRow, is_log, is_whole, read_log
+from limen.readers.harness.promptfoo_log import (
+    Config,
+    EvalOutput,
+    ResultRow,
+    is_log,
+    is_whole,
+    read_log,
+)
 from limen.readers.harness.promptfoo_systems import column_of, grader_of, system_configs
 from limen.readers.harness.settings import choose, number, secrets_in, settings_of
 from limen.readers.source import Source
 from limen.table.runs import ONE_TASK, Draw, Run, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 _OF_EVERY_TEST = ("success", "score")
 _COMPARING = ("select-best", "max-score")
@@ -78,7 +86,7 @@ def _runs(output: EvalOutput, source: Source, options: ReadOptions) -> Iterator[
     for place, (column, config) in enumerate(zip(columns, configs, strict=True)):
         first = column[0][0]
         wanted = column if measured is None else [one for one in column if one[1].id in measured]
-        draws = _draws(wanted, metric, options.details)
+        draws = _draws(wanted, metric, config, options.details)
         times = [draw.collected_at for draw in draws if draw.collected_at]
         compared = any(
             c.get("type") in _COMPARING for r, _ in column for c in r.test_case.checks or ()
@@ -96,6 +104,7 @@ def _runs(output: EvalOutput, source: Source, options: ReadOptions) -> Iterator[
             data=data,
             started=utc_time(output.results.timestamp) or max(times, default=None),
             temperature=number(config.get("temperature")),
+            greedy=is_greedy(config),
             marks_replays=True,
             headline=_headline(output, first) if metric == "success" else None,
             reducer="promptfoo counts some tests before it compares outputs" if compared else None,
@@ -127,11 +136,13 @@ def _measured(columns: list[_Column], metric: str) -> set[str]:
     }
 
 
-def _draws(column: _Column, metric: str, details: bool) -> list[Draw]:
+def _draws(column: _Column, metric: str, config: Config, details: bool) -> list[Draw]:
     draws, seen = [], Counter[str]()
     for row, item in column:
         draws.append(draw_of(row, item, seen[item.id], metric, details))
         seen[item.id] += 1
+        if row.prompt.config:  # it has the test's own options mixed in
+            draws[-1].greedy = is_greedy(config | row.prompt.config)
     return draws
 
 

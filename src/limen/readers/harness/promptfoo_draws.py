@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from limen.document.failures import FailureKind
-from limen.readers.decoding import as_text, mapping
+from limen.readers.decoding import as_text
 from limen.readers.harness.promptfoo_items import Item, all_checks
 from limen.readers.harness.promptfoo_log import (
     ERROR,
@@ -15,8 +15,9 @@ from limen.readers.harness.promptfoo_log import (
     ResultRow,
     TokenUsage,
 )
+from limen.readers.harness.promptfoo_outputs import add_signals
 from limen.readers.harness.settings import labels_of, number
-from limen.readers.harness.values import count, detail, error_line
+from limen.readers.harness.values import count, error_line
 from limen.table.runs import Draw, digest, utc_time
 
 _NO_OUTPUT = "No output"
@@ -45,6 +46,7 @@ def draw_of(row: ResultRow, item: Item, repeat: int, metric: str, details: bool)
         prompt_sha256=digest(row.prompt.raw or None),
         content=item.content,
         collected_at=_http_time(str(date)) if (date := response.date) else None,
+        model_version=response.model,
         cached=bool(response.cached),
         labels=labels_of(row.test_case.metadata) if row.test_case.metadata else None,
         failure_kind=kind,
@@ -56,6 +58,10 @@ def draw_of(row: ResultRow, item: Item, repeat: int, metric: str, details: bool)
         cost=number(row.cost) or None,  # 0 where it knows no price
         latency=None if latency is None or response.cached else latency / 1000,
     )
+    if kind == "empty":
+        draw.text = ""
+    elif text is not None:
+        add_signals(draw, response)
     if details:
         _explain(draw, row, response)
     return draw
@@ -104,13 +110,8 @@ def _explain(draw: Draw, row: ResultRow, response: ProviderResponse) -> None:
     ]
     draw.prompt, draw.target = row.prompt.raw or None, "\n".join(expected) or None
     draw.explanation = as_text(reason) if reason else None
-    draw.logprobs = detail(response.log_probs)
     if draw.score is None:
         draw.error = error_line(response.error or row.error or reason)
-    output = response.output
-    calls = output.get("tool_calls") if isinstance(output, dict) else output
-    if isinstance(calls, list) and all("function" in mapping(call) for call in calls):
-        draw.tool_calls = detail(calls)
 
 
 @lru_cache(256)

@@ -53,6 +53,13 @@ class _Http(_Camel):
 
 class _Served(_Camel):
     http: _Http | _Other = None
+    model: Any = None
+    tool_calls: Any = None
+    """Those that an agent made on its way."""
+
+
+class _Body(_Camel):
+    model: Any = None
 
 
 class TokenUsage(_Camel):
@@ -69,6 +76,13 @@ class ProviderResponse(_Camel):
     token_usage: TokenUsage | _Other = None
     finish_reason: Any = None
     log_probs: Any = None
+    raw: _Body | _Other = None
+
+    @property
+    def model(self) -> str | None:
+        """Only some providers say what served them."""
+        own = (one.model for one in (self.raw, self.metadata) if isinstance(one, _Body | _Served))
+        return next((name for name in own if name and isinstance(name, str)), None)
 
     @property
     def date(self) -> Any:

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from msgspec import field
+from msgspec.structs import asdict
 
 from limen.document.failures import FailureKind
 from limen.document.options import ReadOptions
@@ -11,9 +12,11 @@ from limen.readers.base import Reading, Unread
 from limen.readers.decoding import Fields, Ordinal, as_text, decode_file, has_keys, mapping
 from limen.readers.harness.nearby import names_in
 from limen.readers.harness.settings import first_line, number, secrets_in, settings_of, short_hash
-from limen.readers.harness.values import count, detail, listed, response_id, string, without
+from limen.readers.harness.values import count, detail, response_id, string, without
+from limen.readers.signals import Message, add_turns
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 # Any other ending is the agent's own doing. A `user_error` is the simulator's.
 _ENDINGS: dict[str, FailureKind] = {
@@ -26,11 +29,32 @@ _OF_A_PLAYER = ("llm", "llm_args", "implementation")
 _OF_A_TASK = ("user_scenario", "ticket", "initial_state", "evaluation_criteria")
 
 
+class _Thought(Fields):
+    reasoning_content: Any = None
+
+
+class _Choice(Fields):
+    message: _Thought | None = None
+
+
+class _Raw(_Choice):
+    """The provider's whole response or, in older releases, its first choice."""
+
+    model: Any = None
+    choices: list[_Choice] | None = None
+
+
 class _Message(Fields):
     role: str = ""
     content: Any = None
     tool_calls: Any = None
     usage: dict[str, Any] | None = None
+    raw_data: _Raw | None = None
+
+    def as_turn(self) -> Message:
+        raw = self.raw_data or _Raw()
+        thought = (raw.choices or [raw])[0].message or _Thought()
+        return asdict(thought) | {"content": self.content, "tool_calls": self.tool_calls}
 
 
 class _Simulation(Fields):
@@ -93,6 +117,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         settings=settings,
         started=utc_time(log.timestamp),
         temperature=number(config.get("temperature")),
+        greedy=is_greedy(config),
         unfinished=f"{len(draws):,} of {planned:,.0f} trials" if len(draws) < planned else None,
         secrets=secrets_in(log.info),
     )
@@ -124,7 +149,7 @@ def _draw(one: _Simulation, tasks: dict[str, Any], details: bool) -> Draw:
         str(one.task_id),
         one.trial or 0,
         score=None if kind == "infrastructure" else reward,
-        text="\n\n".join(filter(None, (string(turn.content) for turn in turns))) or None,
+        model_version=next((string(t.raw_data.model) for t in turns[::-1] if t.raw_data), None),
         content=as_text(asked) if asked else None,
         collected_at=utc_time(one.start_time),
         failure_kind="judge" if reward is None and kind != "infrastructure" else kind,
@@ -136,8 +161,9 @@ def _draw(one: _Simulation, tasks: dict[str, Any], details: bool) -> Draw:
         cost=one.agent_cost,
         latency=one.duration,
     )
+    if kind != "infrastructure":
+        add_turns(draw, [turn.as_turn() for turn in turns])
     if details:
-        draw.tool_calls = detail([call for turn in turns for call in listed(turn.tool_calls)])
         draw.prompt = detail(asked.get("user_scenario") or asked.get("ticket"))
         draw.target = detail(asked.get("evaluation_criteria"))
         draw.explanation = detail(_filled(without(graded, ["reward"])))

@@ -4,14 +4,17 @@ import re
 from typing import Any
 
 from msgspec import Raw, field
+from msgspec.structs import asdict
 
 from limen.document.options import ReadOptions
 from limen.readers.base import Reading
 from limen.readers.decoding import Fields, Ordinal, as_text, decode_file, mapping
 from limen.readers.harness.settings import settings_of
 from limen.readers.harness.values import detail, error_line
+from limen.readers.signals import add_turns
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, rows_of
+from limen.table.sampling import is_greedy
 
 _CHECKPOINT = re.compile(
     r"(?P<strategy>tool-calling|act|react|few-shot)-(?P<model>.+)-(?P<temperature>\d+(?:\.\d+)?)"
@@ -24,9 +27,6 @@ _TOO_LONG = re.compile(r"ContextWindowExceeded|context_length_exceeded|maximum c
 class _Turn(Fields):
     role: str = ""
     content: Any = None
-
-
-class _FullTurn(_Turn):
     tool_calls: Any = None
     reasoning_content: Any = None
 
@@ -52,7 +52,6 @@ class _Trial(Fields):
 
 class _FullTrial(Fields):
     info: Any = None
-    traj: list[_FullTurn] = field(default_factory=list)
 
 
 def recognises(source: Source, options: ReadOptions) -> bool:
@@ -88,6 +87,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         as_asked=options.metric == "reward",
         settings=settings_of({**config, "temperature": temperature, "system": {"prompt": rules}}),
         temperature=temperature,
+        greedy=is_greedy({"temperature": temperature}),
         headline=sum(trial.reward or 0 for trial in trials) / len(trials) if trials else None,
         run_id=time,
     )
@@ -100,8 +100,8 @@ def _draw(trial: _Trial) -> Draw:
         too_long = _TOO_LONG.search(as_text(info.error))
         draw.score, draw.failure_kind = (0.0, "limit") if too_long else (None, "infrastructure")
         return draw
-    said = [t.content for t in trial.traj if t.role == "assistant" and isinstance(t.content, str)]
-    draw.score, draw.text = trial.reward, "\n\n".join(filter(None, said)) or None
+    draw.score = trial.reward
+    add_turns(draw, [asdict(one) for one in trial.traj if one.role == "assistant"])
     if info.task and info.task.instruction:  # the splits number their tasks alike
         draw.content = as_text(info.task.instruction)
     if info.reward_info == Raw(b"null"):
@@ -111,11 +111,7 @@ def _draw(trial: _Trial) -> Draw:
 
 def _explain(draw: Draw, trial: _FullTrial) -> None:
     info = mapping(trial.info)
-    task, turns = mapping(info.get("task")), [one for one in trial.traj if one.role == "assistant"]
+    task = mapping(info.get("task"))
     draw.prompt, draw.error = draw.content, error_line(info.get("error"))
     draw.target = detail({k: task[k] for k in ("actions", "outputs") if task.get(k)})
     draw.explanation = detail(mapping(info.get("reward_info")).get("info"))
-    calls = [call for one in turns if isinstance(one.tool_calls, list) for call in one.tool_calls]
-    draw.tool_calls = detail([mapping(call).get("function", call) for call in calls])
-    thoughts = [as_text(one.reasoning_content) for one in turns if one.reasoning_content]
-    draw.reasoning = "\n\n".join(thoughts) or None

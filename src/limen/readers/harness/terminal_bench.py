@@ -13,6 +13,7 @@ from limen.readers.harness.settings import last_part, number, secrets_in, settin
 from limen.readers.harness.values import count
 from limen.readers.source import Source
 from limen.table.runs import Draw, Run, rows_of, utc_time
+from limen.table.sampling import is_greedy
 
 Config = dict[str, Any]
 _METRIC = "is_resolved"
@@ -87,6 +88,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
         settings=settings_of({k: v for k, v in config.items() if k not in _NOT_SETTINGS}),
         data=settings_of({"dataset_version": about.get("dataset_version")}),
         started=min((draw.collected_at for draw in draws if draw.collected_at), default=None),
+        greedy=is_greedy(arguments),
         headline=log.accuracy,
         unfinished=f"{len(draws):,} of {planned:,} trials"
         if whole and len(draws) < planned

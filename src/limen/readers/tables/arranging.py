@@ -1,11 +1,13 @@
 """A table's own columns, rearranged by its layout into one row for each draw."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
 from limen.document.options import ReadOptions
 from limen.readers import roles
+from limen.readers.tables import signal_cells
 from limen.readers.tables import vocabulary as says
 from limen.readers.tables.cells import UNGRADED
 from limen.readers.tables.layout import ColumnRoles
@@ -22,6 +24,8 @@ _SAMPLED, _SAMPLED_CHARACTERS = 40, 4000
 _OPTIONS = 10
 """The most that a multiple-choice question has."""
 _PASSAGE = f"({'|'.join(passages.NAMES)})(_id|_text)?"
+_DECODING = {"temperature": "temp|temperature", "do_sample": "do_sample", "top_k": "top_k"}
+_OF_A_JUDGE = r"(?i)judge|grader|evaluator|scorer|retriev"
 _READABLE = 60
 """Characters. A longer question gets a hash for its id, and its start for its name."""
 
@@ -29,7 +33,9 @@ _READABLE = 60
 def spare_columns(sample: pl.DataFrame, layout: ColumnRoles) -> list[str]:
     """Those that could explain why an item repeats."""
     keys = {name for role in ("item_id", "model", "task") for name in layout.columns.get(role, ())}
-    own = (layout.used - set(layout.columns.get("prompt", ()))) | keys | {LINE}
+    # Either of these may hold the name of a setting, such as `cot` or `high`.
+    unsure = {name for role in ("prompt", "reasoning") for name in layout.columns.get(role, ())}
+    own = (layout.used - unsure) | keys | {LINE}
     return [
         column.name
         for column in sample
@@ -72,6 +78,8 @@ def arranged(
     }
     if texts := [name for name in block.columns if says.named(_PASSAGE, name)]:
         found.setdefault("passage", block[texts[0]])
+    if "greedy" not in found and "greedy" not in layout.columns:
+        found |= _decoding(block)
     found |= {SPARE + name: _levels(column(name)) for name in spare}
     if "draw_id" not in found:
         own = [c for c in block if c.name != LINE and not says.named(says.INDEX, c.name)]
@@ -85,6 +93,20 @@ def arranged(
         found |= _content(block, found["item_id"], layout)
     rows = pl.DataFrame({LINE: block[LINE]} | found)
     return _with_grades(rows, block, layout) if layout.grades else rows
+
+
+def _decoding(block: pl.DataFrame) -> dict[str, pl.Series]:
+    """`greedy`, if the settings of the model, and not of its judge, have columns."""
+    names = [name for name in block.columns if not re.search(_OF_A_JUDGE, name)]
+    settings = {
+        setting: block[own[0]]
+        for setting, pattern in _DECODING.items()
+        if (own := [name for name in names if says.named(pattern, name)])
+    }
+    # Beside no temperature, `top_k` is as often a retriever's.
+    if not settings.keys() - {"top_k"}:
+        return {}
+    return {"greedy": signal_cells.greedy(pl.DataFrame(settings))}
 
 
 def _levels(column: pl.Series) -> pl.Series:

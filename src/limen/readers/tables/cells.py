@@ -11,12 +11,12 @@ from limen.readers.tables.json_rows import as_json
 from limen.readers.tables.reading import LINE, OWN
 from limen.readers.tables.spellings import OUTCOMES, REFUSALS, TOTAL, numbers_in, spelled_out
 from limen.readers.words import declared_words, missing_numbers
-from limen.table.draws import DETAILS, DIRECTION, KEY, LABEL_PREFIX
+from limen.table.draws import DIRECTION, KEY, LABEL_PREFIX, LONG
 from limen.table.export import MARKS, QUOTED, unquoted
 
 UNGRADED = f"{OWN}ungraded"
 """Whether the row's grade is one of the values that were declared to be missing."""
-_AS_WRITTEN = ("text", "item_name", *DETAILS)
+_AS_WRITTEN = ("text", "item_name", *LONG)
 _MOST_WORDS = 12
 """More than any scale of grades has."""
 

@@ -10,6 +10,7 @@ from limen.core.text import plural
 from limen.document.failures import FailureKind
 from limen.document.options import ReadOptions
 from limen.readers.roles import NONE
+from limen.readers.tables import signal_cells
 from limen.readers.tables.cells import UNGRADED
 from limen.readers.tables.reading import LINE
 from limen.readers.tables.spellings import ABSENT, WORDS, numbers_in, spelled_out
@@ -46,9 +47,9 @@ def _weight(text: pl.Series) -> pl.Series:
     return values.set((values < 0).fill_null(False), None)
 
 
-def _logprobs(text: pl.Series) -> pl.Series:
-    fits = _finite(text).is_not_null() | text.str.contains(r"(?s)^\s*\[.*\]\s*$")
-    return text.set(~fits.fill_null(True), None)
+def _truth(text: pl.Series) -> pl.Series:
+    values = _finite(spelled_out(text))
+    return values.set(~values.is_in([0.0, 1.0]).fill_null(True), None)
 
 
 def _kind(text: pl.Series) -> pl.Series:
@@ -64,7 +65,8 @@ _TYPES: dict[str, tuple[Callable[[pl.Series], pl.Series], str]] = {
     "human": (lambda text: _finite(spelled_out(text)), "a number, a pass or a fail"),
     "task_weight": (_weight, "a weight of 0 or more"),
     MISREAD: (_finite, "a number"),
-    "logprobs": (_logprobs, "a number or a JSON list"),
+    "logprobs": (signal_cells.logprobs, "a number or a JSON list"),
+    "greedy": (_truth, "true or false"),
     KIND: (_kind, f"one of {', '.join(_KINDS)} or wrong"),
 }
 
@@ -80,16 +82,19 @@ def with_extras(
     for role in (role for role in _TYPES if role in rows):
         parse, what = _TYPES[role]
         values = parse(rows[role])
-        bad = values.is_null() & ~rows[role].str.to_lowercase().is_in(ABSENT).fill_null(True)
-        if not bad.any():
+        unread = rows.select(role, LINE).filter(values.is_null())
+        bad = unread.filter(~pl.col(role).str.to_lowercase().is_in(signal_cells.NOTHING))
+        if bad.is_empty():
             rows = rows.with_columns(values.cast(OPTIONAL[role]))
             continue
-        value, line = rows.filter(bad).select(role, LINE).row(0)
+        value, line = bad.row(0)
         if role in options.columns:
             remedy = "Correct it, or map another column."
             raise LimenError(f"{role} {value[:40]!r} is not {what}", remedy, path, line)
         notes.append(f"The column {role} is not used: {value[:40]!r} is not {what}.")
         rows = rows.drop(role)
+    if "tool_calls" in rows:
+        rows = rows.with_columns(signal_cells.tool_calls(rows["tool_calls"]))
     if grades := [role for role in ("verdict", "score") if role in rows]:
         if "error" in rows and SETTLED not in rows:
             rows = _with_errors(rows, grades, notes, warnings)

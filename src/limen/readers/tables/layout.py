@@ -20,6 +20,7 @@ from limen.readers.tables.grades import (
 from limen.readers.tables.headers import has_responses
 from limen.readers.tables.reading import LINE
 from limen.readers.tables.spellings import TOTAL
+from limen.table.draws import SIGNALS
 
 _LONGEST_NAME = 150
 """A longer value under `system` is a prompt."""
@@ -30,6 +31,8 @@ _EXTRAS = {
     "latency": r"latency_(s|secs?|seconds)",
     "cost": r"cost_usd",
     "finish_reason": r"(finish|stop)_reason",
+    "reasoning": r"reasoning_(content|text|trace)|thinking",
+    "logprobs": says.LOGPROBS,
     "prompt": says.QUESTIONS[0],
     "target": says.TARGET,
 }
@@ -100,7 +103,9 @@ def layout_of(
         has_model = not lacks("model") and layout.columns["model"] != [roles.HEADER]
         trusted = named or not lacks("text") or (has_model and free().width == 1)
         layout.grades = find_grades(free(), has_model, trusted, options, path)
-        if layout.grades is None:
+        signals = (_first([_EXTRAS.get(role, role), role], sample) for role in SIGNALS)
+        has_signals = any(signals) or not layout.columns.keys().isdisjoint(SIGNALS)
+        if layout.grades is None and (options.require_scores or not has_signals):
             raise _without_grades(free(), names, options, path)
     for role in (role for role in _EXTRAS if lacks(role) and roles.wanted(role, options)):
         layout.take(role, _first([_EXTRAS[role]], free()))

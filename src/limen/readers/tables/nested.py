@@ -48,6 +48,8 @@ def _wanted_whole(name: str, has_fields: bool, options: ReadOptions) -> bool:
         return True
     if plain(name) in ("score", "verdict", "model"):
         return not has_fields
+    if says.named(says.LOGPROBS, name):
+        return True
     shows_item = says.named("|".join((*says.QUESTIONS, says.TARGET)), name)
     return (is_role(plain(name)) and wanted(plain(name), options)) or shows_item
 

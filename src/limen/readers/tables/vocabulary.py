@@ -47,6 +47,7 @@ RESPONSES = (
     r"|generation|response_text",
     r"output|prediction",
 )
+LOGPROBS = r"(token_)?log_?probs?"
 VERDICTS = r"(is_|was_|answer_)?(correct|pass|passed|resolved|solved)|true_false|pass_fail|verdict"
 GRADES = r"(\w+_)?(verdict|grade|rating|outcome|judge?ment|result|correct|correctness|passed)"
 """Their values may be words."""
