@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import limen
 from limen.core.errors import LimenError
 from limen.readers.archive import Row, archive_bytes, name_parts, read_archive, task_label
 from limen.readers.sidecar import parse_window, read_declared
@@ -150,3 +151,9 @@ def test_synth_repeats_itself_and_plants_what_it_is_asked_to(run):
 def test_synth_refuses_what_it_cannot_make(run, words):
     run("synth", "--out", "a", *words.split(), exits=2)
     assert not Path("a").exists()
+
+
+def test_a_field_that_no_detector_may_see_does_not_stop_a_load(lab):
+    path = lab.write_lines("a", [{**ROW, "prompt_mode": "cot"}, {**STUB, "error": "503"}])
+    texts = limen.load(path, require_scores=False).frame["text"].to_list()
+    assert sorted(filter(None, texts)) == sorted(ROW["raw_outputs"]) and None in texts

@@ -22,7 +22,7 @@ _SHAPES = (
 )
 
 
-class _Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+class _Line(msgspec.Struct, gc=False):
     sample: str
     profile: str
     language: str
@@ -30,6 +30,10 @@ class _Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     intrinsic: msgspec.Raw = msgspec.Raw()
     tier: msgspec.Raw = msgspec.Raw()
     raw_outputs: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+
+
+class _ExactLine(_Line, forbid_unknown_fields=True, gc=False):
+    """A detector is fitted and used on these fields only (PMK-ARC-002)."""
 
 
 class Row(msgspec.Struct, frozen=True, gc=False):
@@ -98,15 +102,15 @@ def read_archive(path: Path) -> Archive:
             path,
         )
     source = Source(str(path))
-    return Archive(path, source.sha256(), *parts, *read_rows(source))
+    return Archive(path, source.sha256(), *parts, *read_rows(source, exact=True))
 
 
-def read_rows(source: Source) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
+def read_rows(source: Source, exact: bool = False) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
     """The rows with responses, sorted by key, and the stubs."""
     rows: dict[tuple[str, ...], Row] = {}
     stubs = []
     for first, block in source.blocks():
-        for number, line in _decoded(first, block, source):
+        for number, line in _decoded(first, block, _ExactLine if exact else _Line, source):
             row = _row(line, source, number)
             if not row.outputs:
                 stubs.append(row)  # stubs have no variant, so their keys may repeat
@@ -119,9 +123,11 @@ def read_rows(source: Source) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
     return tuple(rows[key] for key in sorted(rows)), tuple(stubs)
 
 
-def _decoded(first: int, block: bytes, source: Source) -> list[tuple[int, _Line]]:
+def _decoded(
+    first: int, block: bytes, shape: type[_Line], source: Source
+) -> list[tuple[int, _Line]]:
     try:
-        return decode_block(first, block, _Line, source)
+        return decode_block(first, block, shape, source)
     except LimenError as error:
         if isinstance(error.__cause__, msgspec.ValidationError):
             unknown = re.search(r"unknown field `.{0,40}`", str(error.__cause__))
