@@ -11,9 +11,11 @@ from limen.core.secrets import safe_name
 from limen.document.account import Account, DroppedDraws
 from limen.document.options import ReadOptions
 from limen.table import headlines, remarks, repeats, systems
-from limen.table.draws import DETAILS, LABEL_PREFIX, MISREAD
+from limen.table.draws import LABEL_PREFIX, LONG, MISREAD
+from limen.table.launches import launch_ids
 from limen.table.measures import Metric
 from limen.table.runs import Draw, Run, rows_of
+from limen.table.sampling import always_samples
 from limen.table.secrets import without_known
 
 COPIED = "copied or retried: another log holds the same draw"
@@ -67,7 +69,9 @@ def reconcile_runs(
         cut_short=tuple(remarks.cut_short(runs)),
     )
     metrics = [Metric(r.task, r.metric, r.higher_is_better, r.as_asked) for r in runs if r.metric]
-    return Reconciled(_as_table(rows, runs, secrets), account, list(dict.fromkeys(metrics)))
+    return Reconciled(
+        _as_table(rows, runs, secrets, options.series), account, list(dict.fromkeys(metrics))
+    )
 
 
 def _order(run: Run) -> tuple[object, ...]:
@@ -167,7 +171,9 @@ def _dropped(runs: Sequence[Run], places: pl.Series, reason: str) -> list[Droppe
     return [DroppedDraws(*key, count, reason) for key, count in sorted(counts.items())]
 
 
-def _as_table(rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str]) -> pl.DataFrame:
+def _as_table(
+    rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str], series: bool
+) -> pl.DataFrame:
     groups = {run.task: run.group for run in runs if run.group}
     weights = {run.task: run.weight for run in runs if run.weight is not None}
     time = rows["collected_at"].fill_null(_of_run(rows, [run.started for run in runs]))
@@ -178,13 +184,24 @@ def _as_table(rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str]) -
             rows["run"]
         ),
         run_id=_of_run(rows, [run.run_id for run in runs]),
+        greedy=_greedy(rows, runs),
         collected_at=time,
         instant=time.str.to_datetime("%+", time_unit="us", strict=False).dt.epoch("us"),
-    ).drop("run", "repeat", "cached", "content", "response_id", strict=False)
+    )
+    if series:
+        rows = rows.with_columns(run_id=launch_ids(rows, runs))
+    rows = rows.drop("run", "repeat", "cached", "content", "response_id", strict=False)
     of_items = [name for name in rows.columns if name.startswith(LABEL_PREFIX) or name == "cluster"]
     rows = rows.with_columns(_steady(rows, name) for name in of_items)
-    texts = ("item_id", "item_name", "run_id", "model_version", "text", *DETAILS, *of_items)
+    texts = ("item_id", "item_name", "run_id", "model_version", "text", *LONG, *of_items)
     return rows.with_columns(without_known(rows[name], secrets) for name in texts if name in rows)
+
+
+def _greedy(rows: pl.DataFrame, runs: Sequence[Run]) -> pl.Series:
+    said = pl.Series([run.greedy for run in runs], dtype=pl.Boolean).gather(rows["run"])
+    said = rows["greedy"].fill_null(said) if "greedy" in rows else said
+    unheeded = [model for model in rows["model"].unique() if always_samples(model)]
+    return said.set(said.fill_null(False) & rows["model"].is_in(unheeded), None)
 
 
 def _steady(rows: pl.DataFrame, name: str) -> pl.Series:

@@ -10,6 +10,7 @@ from limen.core.errors import LimenError
 from limen.document.options import ReadOptions
 from limen.readers.roles import is_role, plain, wanted
 from limen.readers.tables import vocabulary as says
+from limen.readers.tables.bodies import unwrapped
 from limen.readers.tables.cells import as_strings
 from limen.readers.tables.json_rows import Batch, as_json, json_column
 from limen.readers.tables.reading import LINE, OWN
@@ -21,6 +22,7 @@ _MOST_FIELDS = 200
 
 
 def flat_records(batch: Batch, options: ReadOptions) -> pl.DataFrame:
+    batch = unwrapped(batch, options)
     lines = pl.Series([line for line, _ in batch], dtype=pl.UInt32)
     return pl.DataFrame({LINE: lines} | dict(_fields([one for _, one in batch], "", options)))
 
@@ -48,6 +50,8 @@ def _wanted_whole(name: str, has_fields: bool, options: ReadOptions) -> bool:
         return True
     if plain(name) in ("score", "verdict", "model"):
         return not has_fields
+    if says.named(says.LOGPROBS, name):
+        return True
     shows_item = says.named("|".join((*says.QUESTIONS, says.TARGET)), name)
     return (is_role(plain(name)) and wanted(plain(name), options)) or shows_item
 
