@@ -26,7 +26,7 @@ DESIGNS = {
         "cluster_size": 10,
     },
 }
-PATTERNS = ("AAAB", "AABB", "BAAAAA", "AAAAABBB", "AABAABAA", "ABBABAAB", "A" * 17 + "B" * 7)
+PATTERNS = ("AAAB", "AABB", "ABBBBB", "AAAAABBB", "AABAABAA", "ABBABAAB", "A" * 17 + "B" * 7)
 
 
 def _pair(design, trial):

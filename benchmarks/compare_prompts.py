@@ -10,11 +10,11 @@ python -m benchmarks.compare_prompts [SUSPECT]
 import sys
 
 import numpy as np
-from limen.identity.paired.statistics import every_split
 
 from benchmarks.compare_data import DEFAULTS, grids, quantised_path
 from benchmarks.timing import print_header, print_row
 from limen.core.streams import Stream
+from limen.stats.relabelling import splits_of
 
 LENGTH = 50  # on whole responses the baseline is weaker, since late positions only add noise
 TRIALS, RELABELLINGS = 200, 1999
@@ -29,7 +29,7 @@ def hamming_kernels(texts, codes):
 
 def mmd_by_split(kernels):
     """Prompts by ways to halve their draws. The first way is the true one, mirrored."""
-    signs = np.sign(every_split(kernels.shape[1], kernels.shape[1] // 2).contrast)
+    signs = np.where(splits_of(kernels.shape[1], kernels.shape[1] // 2, 512), 1, -1)
     return np.einsum("si,pij,sj->ps", signs, kernels, signs)
 
 
@@ -51,7 +51,8 @@ def prompts_for_80_percent(curve):
 
 def main(suspect="5bit"):
     data = grids(quantised_path("reference"), quantised_path(suspect))
-    by_split = mmd_by_split(hamming_kernels(data.responses.texts, data.responses.codes))
+    answers = data.responses.signals[0]
+    by_split = mmd_by_split(hamming_kernels(answers.texts, answers.codes[np.hstack(data.codes)]))
     ours, theirs = [], []
     print_header("prompts", "compare", "Hamming MMD", "Hamming MMD, prompts drawn with replacement")
     for size in PROMPTS:
@@ -63,7 +64,7 @@ def main(suspect="5bit"):
                 found.append((np.nan, np.nan, again))
                 continue
             rows = stream.permutations(len(by_split))[:size]
-            caught = data.alarms(*data.codes, rows, trial) if size <= 100 else np.nan
+            caught = data.alarms(*data.codes, rows) if size <= 100 else np.nan
             found.append((caught, mmd_alarms(by_split[rows], stream), again))
         powers = np.mean(found, axis=0)
         print_row(size, *("" if np.isnan(power) else f"{power:.2f}" for power in powers))

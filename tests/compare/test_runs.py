@@ -20,7 +20,7 @@ def audit(*runs, far=0.01):
 def audit_frame(frame, far=0.01):
     draws = frame.group_by("model").agg(pl.col("draw_id").unique().cast(pl.String))
     order = {model: sorted(ids, key=int) for model, ids in draws.rows()}
-    return audit_task(frame, order, far=far, tolerance=0.05, seed=("test",))
+    return audit_task(frame, order, far=far, tolerance=0.05)
 
 
 def code(identity):
@@ -29,7 +29,7 @@ def code(identity):
 
 @pytest.mark.rule("PMK-CMP-007")
 @pytest.mark.parametrize("design", [{"items": 60}, {"items": 60, "repeat": 0.8}])
-@pytest.mark.parametrize("pattern", ["AB", *PATTERNS, "AAAABAAC", "B" + "A" * 13])
+@pytest.mark.parametrize("pattern", ["AB", *PATTERNS, "AAAABAAC", "A" + "B" * 13, "AABBCCAA"])
 def test_the_changed_runs_and_the_first_change_are_named(pattern, design):
     identity = audited(pattern, 0, **design)
     assert identity.verdict == "SUBSTITUTED"

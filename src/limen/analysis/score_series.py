@@ -92,10 +92,9 @@ class ScoreSeries:
             return [], ()
         before, after = (float(one[shared].mean()) for one in means)
         way, measure = 1 if after > before else -1, self.measure
-        told = (
-            f"the score {'rose' if way > 0 else 'fell'} by {phrases.size(after - before, measure)}, "
-            f"from {phrases.amount(before, measure)} to {phrases.amount(after, measure)}"
-        )
+        told = f"the score {'rose' if way > 0 else 'fell'} by "
+        told += phrases.size(after - before, measure)
+        told += f", from {phrases.amount(before, measure)} to {phrases.amount(after, measure)}"
         moved = (way * (means[1] - means[0])[shared]).round(9)
         clearest = shared[np.argsort(-moved, kind="stable")[: min(_EXAMPLES, (moved > 0).sum())]]
         examples = tuple(

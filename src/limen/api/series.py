@@ -109,7 +109,7 @@ def _watch(
         reasons = list(undetermined.about_prompts(whole["item_id"].n_unique()))
     reasons += _about_input(case, runs, options.since, draws)
     changed = any(is_new(change, options.since) for change in changes)
-    watched = {one.name for one in texts.responses.signals} if texts else set[SignalName]()
+    watched: set[str] = {one.name for one in texts.responses.signals} if texts else set()
     watched |= {name for name, held in (("score", scores), ("version", any(versions))) if held}
     by_run = zip(
         (period.state for period in periods for _ in period.runs),
@@ -171,8 +171,7 @@ def _doubts(
     earlier = reference_for(periods)[:-1] or periods[-2].runs
     absent: list[Reason] = []
     blind: list[list[Reason]] = []
-    for one in filter(None, (scores, texts)):
-        held = one.items_by_run()
+    for held in [one.items_by_run() for one in (scores, texts) if one]:
         usual = max(int(np.median(held[earlier[-8:]])), 1)
         absent += [] if absent else undetermined.about_items(int(held[last]), usual, whose)
     if scores:

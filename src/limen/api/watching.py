@@ -53,7 +53,7 @@ class Watch:
         return int(_EXITS.get(self.verdict, Exit.UNEVALUABLE))
 
     def summary(self, folder: str | None = None, *, width: int = 80, colour: bool = False) -> str:
-        """What `limen watch` prints, with excerpts of responses. `folder` is where the files are."""
+        """What `limen watch` prints, with excerpts of responses. `folder` has the files."""
         from limen.render import terminal
 
         outline = watch_outline(self._full, self._account, SCREEN, folder)

@@ -24,6 +24,7 @@ Code = Literal[
     "decoding_differs",
     "greedy_differs",
     "draws_alike",
+    "scores_differ",
     "no_recent_run",
     "errored_draws",
     "unread",

@@ -17,9 +17,10 @@ JSON Schema.
 
 ## Fields
 
-report.json is a [ReportDocument](#reportdocument), provenance.json a [Provenance](#provenance), and
-diff.json a [DiffDocument](#diffdocument). Keys are sorted, floats are rounded to six places, and a
-section that could not be computed keeps its keys, with null values.
+report.json is a [ReportDocument](#reportdocument), provenance.json a [Provenance](#provenance),
+diff.json a [DiffDocument](#diffdocument), and watch.json a [WatchDocument](#watchdocument). Keys
+are sorted, floats are rounded to six places, and a section
+that could not be computed keeps its keys, with null values.
 """
 
 

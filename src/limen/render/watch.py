@@ -104,8 +104,10 @@ def _change(change: RunChange, watch: WatchDocument) -> o.Statement:
     told = f"{_whose(change)}, {start}" if watch.series[1:] else start[0].upper() + start[1:]
     told += f": {how(change)}."
     if change.returns_to is not None:
-        state = "the reference" if not change.state else f"it was from {name(change.returns_to)}"
-        told += f" It is back {'at' if not change.state else 'as'} {state}."
+        key = change.model, change.task, change.returns_to
+        first = [c for c in watch.changes if (c.model, c.task, c.began_run) == key]
+        then = when(first[0].began, first[0].began_run) if first else "at first"
+        told += f" It is back as it was {then}."
     if change.detected_run != change.began_run:
         told += f" This showed {when(change.detected, change.detected_run)}."
     label = "RECOVERY" if change.recovery else "NEW STATE"

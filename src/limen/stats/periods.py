@@ -4,22 +4,24 @@ After each run, the latest few are tested against the earlier ones of the same s
 Qiu and Kang 2003). No test looks ahead, so looking again after every run costs no false alarms.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from limen.stats.arrays import Flags, Floats
+from limen.stats.arrays import TIE, Flags, Floats, ratio
 from limen.stats.relabelling import Outcome, Statistic, Test, outcomes
 
 WINDOWS = {1: 12, 2: 12, 3: 12, 4: 12, 8: 1, 16: 1}
 """How many of the latest runs are tested, and their weights. Long ones find small changes late."""
 YEAR = 365
-_DIFFERS, _ALSO_CHANGED = 0.01, 0.001
+_DIFFERS, _ALSO = 0.01, 0.001
 """Once a change is known: for whether a period is an earlier state, and what else moved with it."""
-_KEPT_CONTRAST = 0.75
-"""Pooling a period with the state that it returns to keeps its contrast with the period before."""
+_LIKE, _KEPT_CONTRAST = 3, 0.75
+"""A period and the state that it returns to differ from the period between by as much, within
+this factor. Pooled, they keep this part of the difference."""
 _MOST_PERSISTENT, _PERSISTENCE = 0.4, 1.5
 """Variance that neighbouring runs share counts up to this part of the rest, since more is a drift.
 It is measured against the nearest runs, which miss some of it, and so is multiplied."""
@@ -118,7 +120,11 @@ def segmented(
 
 
 def compared(
-    tracks: Sequence[Track], earlier: Sequence[int], later: Sequence[int], level: float
+    tracks: Sequence[Track],
+    earlier: Sequence[int],
+    later: Sequence[int],
+    level: float,
+    tolerant: bool = True,
 ) -> list[Outcome]:
     """Any two groups of runs, by every test."""
     tests = []
@@ -127,7 +133,7 @@ def compared(
         columns = before + ends_of(later, track.most_columns - len(before))
         split = np.arange(len(columns)) >= len(before)
         tests += track.tests(columns, split[None])[0]
-    return outcomes(tests, level, run_variance)
+    return outcomes(tests, level, run_variance, tolerant)
 
 
 def reference_for(periods: Sequence[Period]) -> list[int]:
@@ -139,11 +145,12 @@ def run_variance(test: Test) -> float:
     """What whole runs add to the statistic's variance, beyond the noise of their draws."""
     n_later, n_earlier = int(test.later.sum()), int((~test.later).sum())
     of_draws, of_runs, persistent = run_noise(test.statistic, ~test.later)
-    both, (imagined, times) = 1 / n_later + 1 / n_earlier, test.prior
-    supposed = (times - 1) * test.statistic.moments(n_later)[1]
-    seen = max(of_runs - of_draws, 0) * both
-    mixed = (imagined * supposed + (n_earlier - 1) * seen) / (imagined + n_earlier - 1)
-    return mixed + _PERSISTENCE * persistent * (1 - 1 / n_later)
+    (imagined, times), own = test.prior, test.statistic.moments(n_later)[1]
+    # For a difference of means this is 1 / n_later + 1 / n_earlier. An energy falls faster.
+    scale = own / max(test.statistic.moments(1)[1], TIE) * (1 + 1 / (len(test.later) - 1))
+    seen = (n_earlier - 1) * max(of_runs - of_draws, 0) * scale
+    mixed = (imagined * (times - 1) * own + seen) / (imagined + n_earlier - 1)
+    return mixed + _PERSISTENCE * persistent * (1 - 1 / n_later) * min(1, n_later * scale)
 
 
 def run_noise(statistic: Statistic, earlier: Flags) -> tuple[float, float, float]:
@@ -227,9 +234,16 @@ def _dated(
         beside = max((track.most_columns - len(starts)) // 2, 4)
         columns = runs[max(first - beside, 0) : last + beside]
         splits = np.array(columns) >= np.array(starts)[:, None]
+        explained: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros((2, len(starts))))
         for at, tests in enumerate(track.tests(columns, splits)):
-            found = outcomes([test for test in tests if test.signal in signals], 0)
-            strength[at] += sum(max(one.z, 0) ** 2 for one in found)
+            n_later = int(splits[at].sum())
+            for one in outcomes([t for t in tests if t.signal in signals and t.degree], 0):
+                size = abs(one.effect) ** (2 / one.test.degree) if one.z > 0 else 0
+                own = explained[one.test.signal, one.test.kind]
+                own[:, at] = size * n_later * (len(columns) - n_later), max(one.z, 0)
+        # Each test's sum of squares between the sides, weighed by how much that test shows.
+        for squares, z in explained.values():
+            strength += ratio(squares, squares.max(), 0) * z.max() ** 2
     return starts[int(np.argmax(strength.round(6)))]
 
 
@@ -251,14 +265,20 @@ def _name_state(tracks: Sequence[Track], periods: Sequence[Period]) -> None:
 def _returns_to(tracks: Sequence[Track], state: list[int], before: list[int], new: Period) -> bool:
     if _signals(compared(tracks, state, new.runs, _DIFFERS), _DIFFERS):
         return False
-    # That test may lack the power, as it does on one run against one.
-    alone = [one for one in compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
-    if not (clearest := max(alone, key=lambda one: one.z, default=None)):
+    # That test may lack the power, so the two must also stand alike against the period between.
+    own = [one for one in compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
+    if not (clearest := max(own, key=lambda one: one.z, default=None)) or clearest.z <= 0:
         return True
-    key = clearest.test.signal, clearest.test.kind
-    pooled = compared(tracks, before, [*state[-len(new.runs) :], *new.runs], 0)
-    kept = [one.effect for one in pooled if (one.test.signal, one.test.kind) == key]
-    return max(one / (clearest.effect or 1) for one in kept or [0]) >= _KEPT_CONTRAST
+
+    def contrast(runs: list[int]) -> float:
+        key = clearest.test.signal, clearest.test.kind
+        found = compared(tracks, before, runs, 0)
+        kept = [one.effect for one in found if (one.test.signal, one.test.kind) == key]
+        return max((one / (clearest.effect or 1) for one in kept), default=0)
+
+    is_blind = len(state) == len(new.runs) == 1  # one run against one has no energy
+    alike = 1 / _LIKE <= contrast(state[-len(new.runs) :]) <= _LIKE
+    return alike and (not is_blind or contrast(state + new.runs) >= _KEPT_CONTRAST)
 
 
 def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
@@ -268,7 +288,7 @@ def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
         old, parts = periods[-1], [new]
         if "version" not in new.signals:
             after = new.detected + 1
-            if after < new.stop and not _changed(tracks, old, new, _DIFFERS):
+            if after < new.stop and _has_passed(tracks, old, new):
                 # It ended too soon after its alarm for the return to raise another.
                 parts = [replace(new, stop=after), replace(new, start=after, detected=after)]
             new, first = parts[0], max(old.start + 1, new.start - _REACH)
@@ -277,10 +297,20 @@ def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
         periods += parts
     for at, new in enumerate(periods[1:], 1):
         _name_state(tracks, periods[: at + 1])
-        also = _changed(tracks, periods[at - 1], new, _ALSO_CHANGED)
+        also = _signals(compared(tracks, periods[at - 1].runs, new.runs, _ALSO), _ALSO)
         new.signals = tuple(dict.fromkeys(new.signals + also))
     return periods
 
 
-def _changed(tracks: Sequence[Track], old: Period, new: Period, level: float) -> tuple[str, ...]:
-    return _signals(compared(tracks, old.runs, new.runs, level), level)
+def _has_passed(tracks: Sequence[Track], old: Period, new: Period) -> bool:
+    """Whether the runs since the alarm are like those before it, and not those that raised it."""
+    raised, since = (
+        list(range(new.start, new.detected + 1)),
+        new.runs[new.detected + 1 - new.start :],
+    )
+    if _signals(compared(tracks, old.runs, since, _DIFFERS, tolerant=False), _DIFFERS):
+        return False
+    apart = compared(tracks, old.runs + since, raised, _ALSO)
+    return bool(_signals(apart, _ALSO)) and _returns_to(
+        tracks, old.runs, raised, replace(new, start=since[0])
+    )

@@ -161,6 +161,8 @@ class Test(NamedTuple):
     """How much more the statistic varies than relabelling says, if columns hold unequal draws."""
     prior: tuple[float, float] = (2, 1)
     """In a series: so many imagined runs, that vary so many times as much as draws explain."""
+    degree: int = 1
+    """The statistic grows as this power of a change's size; 0 if by no such law."""
     kind: str = "difference"
     """Tells a signal's tests apart."""
 
@@ -247,7 +249,7 @@ def column_pairs(width: int) -> tuple[Ints, Ints]:
 
 def contrasts(splits: Flags) -> Floats:
     n_later = splits.sum(axis=-1, keepdims=True)
-    return np.where(splits, 1 / n_later, -1 / (splits.shape[-1] - n_later))
+    return np.asarray(np.where(splits, 1 / n_later, -1 / (splits.shape[-1] - n_later)))
 
 
 def residuals(values: Floats) -> Floats:
@@ -264,8 +266,8 @@ def unevenness(noise: Floats, later: Flags) -> float:
 
 
 def dealt(cluster: Ints, first: Flags, most: int = MOST_UNITS) -> Ints:
-    """Each item's unit. Clusters with an item marked `first` are dealt first, so that they spread."""
+    """Each item's unit. Clusters with an item marked `first` go first, so that they spread."""
     names, cluster = np.unique(cluster, return_inverse=True)
     waits = np.bincount(cluster[first], minlength=len(names)) == 0
     turn = np.argsort(np.argsort(waits, kind="stable"), kind="stable")
-    return np.asarray(turn[cluster] % min(max(int((~waits).sum()), 1), most))
+    return np.asarray(turn[cluster] % most)

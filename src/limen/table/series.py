@@ -64,7 +64,7 @@ def _names_runs(rows: pl.DataFrame, dated: bool) -> bool:
 
 def runs_by(rows: pl.DataFrame, names: pl.Series, order: Sequence[str] = ()) -> Runs:
     """In the order given, or else of time, or else of name."""
-    instant = rows["instant"] if "instant" in rows else None
+    instant = rows.get_column("instant", default=None)
     named = names.cast(pl.String).to_frame("name").with_columns(instant=instant)
     starts = dict(named.group_by("name").agg(pl.min("instant")).rows())
     dated = None not in starts.values()

@@ -21,7 +21,7 @@ def described(sides: Sides) -> SignalChange:
 
     two = sides.reference, sides.suspect
     if isinstance(signal, Rate):
-        before, after = (float(by_item(codes, 1.0 * codes).mean()) for codes in two)
+        before, after = (float(by_item(codes, codes.astype(float)).mean()) for codes in two)
         told = f"{_percent(after)} of responses {signal.what}, against {_percent(before)} before"
         return SignalChange(signal.name, told, before, after)
     if isinstance(signal, Length):

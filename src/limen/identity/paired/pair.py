@@ -28,7 +28,7 @@ from limen.identity.paired.signals import COLUMNS, responses_of
 from limen.identity.paired.tracks import PairTrack, WordsTrack
 from limen.table.series import versions_of, with_draw_order
 
-_COLUMNS = (*COLUMNS, "failure_kind", "cluster", "prompt_sha256")
+_COLUMNS = (*COLUMNS, "verdict", "score", "failure_kind", "cluster", "prompt_sha256")
 
 
 def rule_on_pair(
@@ -73,7 +73,10 @@ def rule_on_pair(
     if evidence.is_substituted:  # a measured change stands whatever else is wrong
         changes = tuple(map(described, evidence.changed()))
         return replace(ruling, verdict="SUBSTITUTED", reasons=(), changes=changes)
-    doubts = reasons or list(_doubts(ruling, evidence, reference, suspect, options.rho_target))
+    doubts = reasons or [
+        *_doubts(ruling, evidence, reference, suspect, options.rho_target),
+        *undetermined.about_verdicts(rows, a, b, main, evidence),
+    ]
     verdict: Producer = "UNDETERMINED" if doubts else "SAME-PRODUCER"
     return replace(ruling, verdict=verdict, reasons=tuple(map(Reason.stored, doubts)))
 

@@ -20,6 +20,8 @@ from limen.table.series import Runs, changes_of, has_responses, runs_of_report, 
 
 MAX_RESPONSES = 12_000
 """Read from each model. More would only resolve changes far below any useful tolerance."""
+FEW_ITEMS, CAUTION = 25, 10
+"""Fewer items show only a blatant change, so a marginal p-value there is likely luck."""
 
 
 def audit_task(
@@ -49,7 +51,8 @@ def _audit(
     if len(draws) < 2:
         alone = Reason("one_run", "there is no other run to compare with")
         return replace(known, reason=alone.stored(), far=far, n_runs=1)
-    runs, level = runs_of_report(rows, draws), known.far or far
+    is_small = rows["item_id"].n_unique() < FEW_ITEMS
+    runs, level = runs_of_report(rows, draws), (known.far or far) / (CAUTION if is_small else 1)
     rows, differing = rows.with_columns(run=runs.of_row), items_whose_prompts_differ(rows)
     kept = rows.filter(~pl.col("item_id").is_in(differing.implode()))
     series = ResponseSeries(kept, len(runs), tolerance, MAX_RESPONSES)
@@ -66,6 +69,7 @@ def _audit(
     known = replace(
         known,
         p_value=max(look.p_value, LEAST_P),
+        far=level,
         n_runs=len(draws_in(np.flatnonzero(answered).tolist())),
         n_items=int(answered.max()),
         unusable=undetermined.unusable(series.responses, series.cells),
@@ -109,4 +113,4 @@ def _doubts(
     yield from undetermined.about_versions(versions_of(first), versions_of(series.rows))
     if found.strongest.p_value <= max(far, NEAR_MISS * level):
         yield Reason("possible_change", "some runs stand out, but not by more than luck allows")
-    yield from series.doubts(earlier, last_level(len(runs), level), near_misses=True)
+    yield from series.doubts(earlier, last_level(len(runs), far), near_misses=True)

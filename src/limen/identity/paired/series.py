@@ -15,7 +15,7 @@ from limen.identity.paired.power import POWER, power_curve
 from limen.identity.paired.responses import grid_of, has_prompts, spread_of_items
 from limen.identity.paired.signals import responses_of
 from limen.identity.paired.tracks import PairTrack, track_of
-from limen.stats.arrays import Ints
+from limen.stats.arrays import Ints, defined, ratio
 from limen.stats.periods import Period, ends_of, run_variance
 from limen.stats.relabelling import outcomes
 from limen.table.series import with_draw_order
@@ -65,7 +65,7 @@ class ResponseSeries:
 
     def items_by_run(self) -> Ints:
         """Those that were answered, and in some other run too."""
-        answered = ((self.cells >= 0) & ~self.responses.failed[self.cells]).any(axis=2)
+        answered = np.asarray(((self.cells >= 0) & ~self.responses.failed[self.cells]).any(axis=2))
         return np.asarray(answered[answered.sum(axis=1) > 1].sum(axis=0))
 
     def likeness(self, reference: Sequence[int]) -> list[float | None]:
@@ -77,7 +77,7 @@ class ResponseSeries:
             others = codes[:, [one for one in reference[:9] if one != run][:8], None, :4]
             own = codes[:, run, None, :4, None]
             both = (others >= 0) & (own >= 0)
-            found.append(float((others == own)[both].mean()) if both.any() else None)
+            found.append(defined(float(ratio(np.sum(both & (others == own)), both.sum()))))
         return found
 
     def doubts(self, earlier: list[int], level: float, near_misses: bool) -> Iterator[Reason]:

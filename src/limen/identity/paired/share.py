@@ -100,7 +100,9 @@ def count_matches(reference: Codes, suspect: Codes, cluster: Ints) -> Matches:
         default=(shared, 0 * n_a, 0 * n_a),
     )
     unit = np.unique(cluster[kept], return_inverse=True)[1]
-    lower, upper = (np.bincount(unit, rate[kept]) for rate in (cross, ratio(equal, pairs, 0)))
+    lower, upper = (
+        np.bincount(unit, rate[kept]).astype(float) for rate in (cross, ratio(equal, pairs, 0))
+    )
     if len(sides) == 1 and lower.sum() > upper.sum():
         # The side with repeats is itself a mixture, as it is when one of its runs changed.
         lower, upper = upper, lower

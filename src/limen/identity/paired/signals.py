@@ -30,7 +30,7 @@ _ENDINGS = {
     "ended in a tool call": r"tool_?(calls?|use)|function_?call",
 }
 """Providers' words for one finish reason. The first is the usual one, which needs no test."""
-_MOST_ENDINGS = 6
+_MOST_ENDINGS, _UNKNOWN = 6, "?"
 _LEAST_LOGPROB = -1000.0
 """Some endpoints write -9999 or -inf for a token that they did not rank."""
 _Kind = TypeVar("_Kind", bound="Signal")
@@ -89,66 +89,79 @@ class Responses:
     failed: Flags
     """By row, with one more for `ABSENT`: there is no response, or it reads as a failed request."""
     silent: Flags
-    """Those of them that hold nothing at all, which a table's blank answers may."""
+    """Those of them that hold nothing at all, and are not known to be errors."""
 
     def named(self, name: SignalName, kind: type[_Kind]) -> _Kind | None:
         return next((s for s in self.signals if s.name == name and isinstance(s, kind)), None)
 
 
 def responses_of(rows: pl.DataFrame, batch: Ints) -> Responses:
-    """`batch` numbers the rows that were logged together. A null means more where others have one."""
+    """`batch` numbers the rows that were logged together, and so with the same fields."""
+    log = _Log(rows, batch)
+    found = [*log.of_answers(), *log.of_reasoning(), *log.of_the_rest()] if len(rows) else []
+    held = [signal for signal in found if signal.codes.max() > ABSENT]
+    return Responses(held, np.append(log.failed, False), np.append(log.silent, False))
 
-    def column(name: str) -> pl.Series:
-        return (
-            rows[name] if name in rows else pl.repeat(None, len(rows), eager=True, dtype=pl.String)
+
+class _Log:
+    def __init__(self, rows: pl.DataFrame, batch: Ints) -> None:
+        self.rows, self.batch = rows, batch
+        self.answer, self.texts = _coded(self.column("text"))
+        self.blank = _lengths(self.texts)[self.answer] == 0
+        replied = (self.column("failure_kind") == "empty").fill_null(False).to_numpy()
+        nothing = ~np.any([replied, *map(self.held, COLUMNS[:-1])], axis=0)
+        self.failed = nothing | (~self.blank & ~usable_mask(self.texts)[self.answer])
+        scored = self.held("verdict") | self.held("score")
+        self.silent = nothing & (scored | ~self.in_batch(scored))
+
+    def column(self, name: str) -> pl.Series:
+        absent = pl.repeat(None, len(self.rows), eager=True, dtype=pl.String)
+        return self.rows.get_column(name, default=absent)
+
+    def held(self, name: str) -> Flags:
+        return self.column(name).is_not_null().to_numpy()
+
+    def in_batch(self, flags: Flags) -> Flags:
+        return np.asarray(np.bincount(self.batch, flags)[self.batch] > 0)
+
+    def kept(self, codes: Ints, where: Flags) -> Codes:
+        return np.append(np.where(where & ~self.failed, codes, ABSENT), ABSENT).astype(np.int32)
+
+    def of_answers(self) -> Iterator[Signal]:
+        answer, texts, written = self.answer, self.texts, self.in_batch(self.held("text"))
+        yield Words("answer", self.kept(answer, written), texts)
+        yield Rate(
+            "blanks", self.kept(self.blank & ~self.held("tool_calls"), written), "were blank"
         )
+        yield Rate("refusals", self.kept(refusal_mask(texts)[answer], written), "were refusals")
+        yield Length("length", self.kept(_lengths(texts)[answer], written), "characters")
+        if "output_tokens" in self.rows:  # some clients write 0 for a count that they lack
+            tokens = self.rows["output_tokens"].fill_null(0).clip(0, 2**30).to_numpy()
+            yield Length("length", self.kept(tokens, tokens > 0), "tokens")
 
-    def held(name: str) -> Flags:
-        return column(name).is_not_null().to_numpy()
+    def of_reasoning(self) -> Iterator[Signal]:
+        if "reasoning" in self.rows:
+            codes, texts = _coded(self.rows["reasoning"])
+            sizes = _lengths(texts)[codes]
+            logged = self.held("reasoning") & self.in_batch(sizes > 0)
+            yield Words("reasoning", self.kept(codes, logged), texts)
+            yield Length("reasoning_length", self.kept(sizes, logged), "characters")
 
-    def logged(name: str) -> Flags:
-        return np.asarray(np.bincount(batch, held(name))[batch] > 0)
-
-    answer, texts = _coded(column("text"))
-    blank = answer == (texts.index("") if "" in texts else ABSENT)
-    others = held("tool_calls") | held("reasoning") | held("logprobs")
-    replied = others | (column("failure_kind") == "empty").fill_null(False).to_numpy()
-    silent = ~held("text") & ~replied & ~held("finish_reason")
-    failed = silent | (~blank & ~usable_mask(texts)[answer])
-    written, ok = logged("text") & ~failed, ~failed
-
-    def kept(codes: Ints, where: Flags) -> Codes:
-        return np.append(np.where(where, codes, ABSENT), ABSENT).astype(np.int32)
-
-    def signals() -> Iterator[Signal]:
-        yield Words("answer", kept(answer, written), texts)
-        yield Rate("blanks", kept(blank & ~held("tool_calls"), written), "were blank")
-        yield Rate("refusals", kept(refusal_mask(texts)[answer], written), "were refusals")
-        yield Length("length", kept(_lengths(texts)[answer], written), "characters")
-        if (counted := held("output_tokens")).any():
-            tokens = column("output_tokens").fill_null(0).clip(0, 2**30).to_numpy()
-            if tokens.any():  # some clients write 0 for a count that they were not given
-                yield Length("length", kept(tokens, ok & counted & (tokens > 0)), "tokens")
-        if (thought := held("reasoning")).any():
-            codes, thoughts = _coded(column("reasoning"))
-            thought = thought & (np.bincount(batch, _lengths(thoughts)[codes])[batch] > 0)
-            yield Words("reasoning", kept(codes, ok & thought), thoughts)
-            sizes = kept(_lengths(thoughts)[codes], ok & thought)
-            yield Length("reasoning_length", sizes, "characters")
-        if held("tool_calls").any():
-            codes, calls = _coded(column("tool_calls"), spelled_calls)
-            yield Words("tool_calls", kept(codes, ok & logged("tool_calls")), calls)
-        if held("logprobs").any():
-            codes, values = _vectors(column("logprobs"))
-            yield Vectors("logprobs", kept(codes, ok & ~np.isnan(values[codes, -1])), values)
-        codes, endings = _coded(column("finish_reason"), _ending)
-        known = ok & (np.array(endings) != "?")[codes]
-        for code in np.argsort(-np.bincount(codes), kind="stable")[:_MOST_ENDINGS].tolist():
-            if endings[code] not in ("", "?"):
-                yield Rate("finish_reason", kept(codes == code, known), endings[code])
-
-    found = [signal for signal in signals() if signal.codes.max() > ABSENT] if len(rows) else []
-    return Responses(found, np.append(failed, False), np.append(silent, False))
+    def of_the_rest(self) -> Iterator[Signal]:
+        if "tool_calls" in self.rows:  # where other responses have some, none is a choice
+            codes, calls = _coded(self.rows["tool_calls"], spelled_calls)
+            yield Words(
+                "tool_calls", self.kept(codes, self.in_batch(self.held("tool_calls"))), calls
+            )
+        if "logprobs" in self.rows:
+            codes, values = _vectors(self.rows["logprobs"])
+            yield Vectors("logprobs", self.kept(codes, ~np.isnan(values[codes, -1])), values)
+        if "finish_reason" in self.rows:
+            codes, endings = _coded(self.rows["finish_reason"], _ending)
+            known = (np.array(endings) != _UNKNOWN)[codes]
+            for code in np.argsort(-np.bincount(codes), kind="stable")[:_MOST_ENDINGS].tolist():
+                if endings[code] not in ("", _UNKNOWN):
+                    yield Rate("finish_reason", self.kept(codes == code, known), endings[code])
 
 
 def _coded(values: pl.Series, spell: Callable[[str], str] | None = None) -> tuple[Ints, list[str]]:
@@ -165,7 +178,7 @@ def _lengths(texts: list[str]) -> Ints:
 
 def _ending(reason: str) -> str:
     if reason.lower() in ("", "unknown", "none", "null"):
-        return "?"
+        return _UNKNOWN
     fitting = (what for what, words in _ENDINGS.items() if re.fullmatch(words, reason.lower()))
     return next(fitting, f"ended with {reason[:40]}")
 

@@ -53,7 +53,7 @@ class Style:
         codes = np.where(codes < 0, codes.max(axis=1, keepdims=True), codes)
         bits = self.sketches[codes]
         varying = np.bitwise_or.reduce(bits, axis=1) ^ np.bitwise_and.reduce(bits, axis=1)
-        return np.minimum(ones(varying), 2 * self.sizes[codes].max(axis=1))
+        return np.asarray(np.minimum(ones(varying), 2 * self.sizes[codes].max(axis=1)))
 
     def shifts(self, columns: Sequence[int], splits: Flags) -> Floats:
         """Splits by blocks by columns. If n items all move by one unit alike, they give n^2 / 2."""
@@ -102,4 +102,4 @@ class Style:
 
     def _grams(self, codes: Codes) -> NDArray[np.float32]:
         """How many of each row's responses hold each gram. `ABSENT` has an empty sketch."""
-        return unpacked(self.sketches[codes]).sum(axis=1, dtype=np.uint8).astype(np.float32)
+        return np.asarray(unpacked(self.sketches[codes]).sum(axis=1, dtype=np.uint8), np.float32)

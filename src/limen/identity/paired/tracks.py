@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -188,17 +188,15 @@ class WordsTrack(PairTrack):
             shift, allowed = Difference(along), rows * rows / 2
             a, b = (max(one.moments(int(later.sum()))[1], TIE) ** -0.5 for one in (shift, by_grams))
             both = Sum([(shift, a), (by_grams, b)])
-            parts = {
-                "shift": (shift, 2 if both.varies else 6, allowed, None),
-                "shift and energy": (both, 3, a * allowed + b * rows, None),
-                "matches": (by_matches, 1, rows, None),
-                "sparse": (sparse, 1, rows, None),
-                "commonness": (commonness, 1, 2 * rows, 0.5),
-            }
+            test, eighth = partial(Test, self.signal.name, later=later), self.weight / 8
+            alone = eighth * (2 if both.varies else 6)
             found.append(
                 [
-                    Test(self.signal.name, one, later, self.weight * eighths / 8, *rest, kind=kind)
-                    for kind, (one, eighths, *rest) in parts.items()
+                    test(shift, weight=alone, allowance=allowed, degree=2, kind="shift"),
+                    test(both, weight=3 * eighth, allowance=a * allowed + b * rows, degree=0),
+                    test(by_matches, weight=eighth, allowance=rows, degree=2, kind="matches"),
+                    test(sparse, weight=eighth, allowance=rows, degree=4, kind="sparse"),
+                    test(commonness, weight=eighth, allowance=2 * rows, falls=0.5, kind="usual"),
                 ]
             )
         return found
@@ -233,7 +231,7 @@ class VectorTrack(PairTrack):
                         Test(name, one, later, self.weight / 8, 2 * rows, 0.5, kind=kind)
                         for kind, one in levels.items()
                     ),
-                    Test(name, energy, later, self.weight * 3 / 4, rows, kind="energy"),
+                    Test(name, energy, later, self.weight * 3 / 4, rows, degree=2, kind="energy"),
                 ]
             )
         return found

@@ -8,8 +8,10 @@ import polars as pl
 from limen.core.text import plural, some
 from limen.document.base import Counted
 from limen.document.reasons import Reason
-from limen.identity.paired.evidence import NEAR_MISS, Sides
-from limen.identity.paired.signals import Responses, Vectors, Words
+from limen.identity.paired.describing import described
+from limen.identity.paired.evidence import NEAR_MISS, Evidence, Sides, both_sides, weigh
+from limen.identity.paired.responses import ABSENT
+from limen.identity.paired.signals import Rate, Responses, Vectors, Words
 from limen.identity.paired.sketch import Sketches, body, ones
 from limen.identity.usable import MAX_UNUSABLE_SHARE, is_one_message, refusal_mask
 from limen.stats.arrays import Ints
@@ -128,6 +130,19 @@ def about_near_miss(p_value: float, level: float) -> Iterator[Reason]:
     if p_value <= NEAR_MISS * level:
         told = f"the p-value, {p_value:.2g}, is close to the alarm's {level:.2g}"
         yield Reason("possible_change", f"{told}; add items or draws")
+
+
+def about_verdicts(
+    rows: pl.DataFrame, reference: Ints, suspect: Ints, answers: Sides, evidence: Evidence
+) -> Iterator[Reason]:
+    """Another grader would do this too, so it is no proof. Equal responses leave only that."""
+    if "verdict" not in rows or (answers.matches.identical.rate or 0) >= 1 - evidence.tolerance:
+        return
+    codes = np.append(rows["verdict"].fill_null(ABSENT), ABSENT).astype(np.int32)
+    sides, _ = both_sides([Rate("score", codes, "passed")], reference, suspect, answers.cluster)
+    if weigh(sides, evidence.level, evidence.tolerance).is_substituted:
+        told = f"{described(sides[0]).told}, though the text shows no change"
+        yield Reason("scores_differ", f"{told}; check the grader, or add draws")
 
 
 def about_decoding(reference: pl.DataFrame, suspect: pl.DataFrame) -> Iterator[Reason]:
