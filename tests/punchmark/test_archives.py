@@ -153,7 +153,7 @@ def test_synth_refuses_what_it_cannot_make(run, words):
     assert not Path("a").exists()
 
 
-def test_a_field_that_no_detector_may_see_does_not_stop_a_load(lab):
-    path = lab.write_lines("a", [{**ROW, "prompt_mode": "cot"}, {**STUB, "error": "503"}])
+def test_a_field_that_no_detector_may_see_does_not_stop_a_load(lab, tmp_path):
+    path = lab.write_lines(tmp_path, [{**ROW, "prompt_mode": "cot"}, {**STUB, "error": "503"}])
     texts = limen.load(path, require_scores=False).frame["text"].to_list()
     assert sorted(filter(None, texts)) == sorted(ROW["raw_outputs"]) and None in texts

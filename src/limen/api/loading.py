@@ -39,6 +39,7 @@ def load(
     lower_is_better: bool = False,
     higher_is_better: bool = False,
     require_scores: bool = True,
+    series: bool = False,
     details: bool = False,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -61,6 +62,7 @@ def load(
         pass_if: the rule that makes verdicts of graded scores, such as `"score>=0.5"`.
         lower_is_better, higher_is_better: the metric's direction, where the input does not give it.
         require_scores: False admits responses that were never scored.
+        series: the input is runs over time, so dates say when and draw ids may restart.
         details: also keep prompts, targets, explanations and error messages.
         executor: where to read the files. By default, threads of this process.
         progress: called with the bytes read so far and the total.
@@ -88,6 +90,7 @@ def load(
         lower_is_better=lower_is_better,
         higher_is_better=higher_is_better,
         require_scores=require_scores,
+        series=series,
         details=details,
     )
     return read(inputs, options, executor, progress)

@@ -58,6 +58,8 @@ class ReadOptions(Options, frozen=True, kw_only=True):
     """False admits responses that were never scored."""
     keep_systems: Annotated[bool, Option(flag="")] = False
     """An input's name is a side of a diff, within which its models stay apart."""
+    series: Annotated[bool, Option(flag="")] = False
+    """The input is runs over time: dates say when, and draw ids may restart in each run."""
     details: Annotated[bool, Option(flag="")] = False
     """Also keep prompts, targets, explanations and error messages."""
 

@@ -37,6 +37,8 @@ class FileReading(Struct, frozen=True, eq=False):
     excluded_by: str | None = None
     waiting: Source | None = None
     """A file that no reader took, until it is known whether it lies in a run's own folder."""
+    date: str | None = None
+    """In a series, the one in its path."""
 
 
 _Work = Callable[[list[Source]], list[FileReading]]

@@ -26,6 +26,7 @@ from limen.document.options import ReadOptions
 from limen.readers.base import Reading
 from limen.readers.files import FileReading
 from limen.readers.roles import plain
+from limen.readers.series import dated
 from limen.readers.table_parts import table_parts
 from limen.readers.words import missing_numbers
 from limen.table.checks import Part, lookalike_names, refuse_duplicates, with_shared_values
@@ -44,6 +45,7 @@ ERRORED = "errored or unscored: missing, not failed"
 
 def gather(files: Sequence[FileReading], options: ReadOptions, inputs: Sequence[str]) -> Draws:
     """`inputs` are the places under which the files were found."""
+    files = dated(files) if options.series else files
     tables = table_parts([f for f in files if f.reading.draws], options, inputs)
     files = [
         FileReading(f.path, Reading(empty_because=why))

@@ -46,7 +46,8 @@ def read(source: Source, options: ReadOptions) -> Reading:
     if not source.head.strip():
         return Reading(empty_because="it is empty")
     names = column_names(source, options)
-    if is_plain(names, options) and not _has_nested_grades(source):
+    bodies = json_rows.holds_bodies(source)
+    if is_plain(names, options) and not bodies and not _has_nested_grades(source):
         reading = _plain(_cells_by_role(source, names, options), names, options, source.shown)
     else:
         from limen.readers.tables.irregular import read_sheets
@@ -55,7 +56,9 @@ def read(source: Source, options: ReadOptions) -> Reading:
         reading = read_sheets(
             sheets_in(source, names, _is_workbook(source), options), source, options
         )
-    return replace(reading, named=source.named) if isinstance(reading, TableReading) else reading
+    if isinstance(reading, TableReading):
+        return replace(reading, named=source.named, of_bodies=bodies)
+    return reading
 
 
 def _has_nested_grades(source: Source) -> bool:

@@ -9,6 +9,7 @@ from limen.document.naming import within_side
 from limen.document.options import ReadOptions
 from limen.readers.files import FileReading
 from limen.readers.roles import plain
+from limen.readers.source import Source
 from limen.readers.tables.reading import (
     METRIC,
     NUMBERED,
@@ -44,6 +45,10 @@ def table_parts(
     """Of the files that hold a table. `inputs` are the places under which they were found."""
     tables, said = [table for f in files for table in _tables_of(f)], Remarks([], [], set())
     copies, doubtful = dict[str, str](), dict[str, str]()
+    if options.series:
+        from limen.readers.tables.times import with_times
+
+        with_times(tables, said)
     if tables and len(files) > 1:
         from limen.readers.tables.copies import copies_among
 
@@ -87,7 +92,17 @@ def _tables_of(f: FileReading) -> Iterator[OpenTable]:
     sheets = rows.partition_by(SHEET_NAME) if SHEET_NAME in rows else [rows]
     for own in sheets:
         sheet = own[SHEET_NAME][0] if SHEET_NAME in own else ""
-        yield OpenTable(f.path, own, reading, f.folders, f.model, not f.sha256, sheet)
+        yield OpenTable(
+            f.path,
+            own,
+            reading,
+            f.folders,
+            f.model,
+            not f.sha256,
+            Source(f.path).stem,
+            sheet,
+            f.date,
+        )
 
 
 def _perhaps_derived(files: Sequence[FileReading], inputs: Sequence[str]) -> dict[str, str]:
@@ -140,7 +155,7 @@ def _with_keys(tables: list[OpenTable], options: ReadOptions, said: Remarks) -> 
     if len(tables) == 1 and _is_one_run(tables[0]):
         tables[0].rows = tables[0].rows.with_columns(draw_id=pl.lit("1", pl.Categorical))
         said.notes.append(NUMBERED)
-    elif any(one.nameless or _may_repeat(one.rows) for one in tables):
+    elif any(options.series or one.nameless or _may_repeat(one.rows) for one in tables):
         from limen.readers.tables.repeats import tell_apart
 
         tell_apart(tables, options, said)

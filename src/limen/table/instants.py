@@ -12,6 +12,7 @@ _CLOCK = (
 _NAMED_MONTHS = ("%d %B %Y", "%B %d %Y", "%d %B %y")
 _SECOND = 1_000_000
 """Instants are in microseconds."""
+DAY = 86_400 * _SECOND
 _WIDEST_OFFSET = 14 * 3600 * _SECOND
 """No time zone is further from UTC."""
 

@@ -12,6 +12,7 @@ from limen.document.account import Account, DroppedDraws
 from limen.document.options import ReadOptions
 from limen.table import headlines, remarks, repeats, systems
 from limen.table.draws import LABEL_PREFIX, LONG, MISREAD
+from limen.table.launches import launch_ids
 from limen.table.measures import Metric
 from limen.table.runs import Draw, Run, rows_of
 from limen.table.sampling import always_samples
@@ -68,7 +69,9 @@ def reconcile_runs(
         cut_short=tuple(remarks.cut_short(runs)),
     )
     metrics = [Metric(r.task, r.metric, r.higher_is_better, r.as_asked) for r in runs if r.metric]
-    return Reconciled(_as_table(rows, runs, secrets), account, list(dict.fromkeys(metrics)))
+    return Reconciled(
+        _as_table(rows, runs, secrets, options.series), account, list(dict.fromkeys(metrics))
+    )
 
 
 def _order(run: Run) -> tuple[object, ...]:
@@ -168,7 +171,9 @@ def _dropped(runs: Sequence[Run], places: pl.Series, reason: str) -> list[Droppe
     return [DroppedDraws(*key, count, reason) for key, count in sorted(counts.items())]
 
 
-def _as_table(rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str]) -> pl.DataFrame:
+def _as_table(
+    rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str], series: bool
+) -> pl.DataFrame:
     groups = {run.task: run.group for run in runs if run.group}
     weights = {run.task: run.weight for run in runs if run.weight is not None}
     time = rows["collected_at"].fill_null(_of_run(rows, [run.started for run in runs]))
@@ -182,7 +187,10 @@ def _as_table(rows: pl.DataFrame, runs: Sequence[Run], secrets: Sequence[str]) -
         greedy=_greedy(rows, runs),
         collected_at=time,
         instant=time.str.to_datetime("%+", time_unit="us", strict=False).dt.epoch("us"),
-    ).drop("run", "repeat", "cached", "content", "response_id", strict=False)
+    )
+    if series:
+        rows = rows.with_columns(run_id=launch_ids(rows, runs))
+    rows = rows.drop("run", "repeat", "cached", "content", "response_id", strict=False)
     of_items = [name for name in rows.columns if name.startswith(LABEL_PREFIX) or name == "cluster"]
     rows = rows.with_columns(_steady(rows, name) for name in of_items)
     texts = ("item_id", "item_name", "run_id", "model_version", "text", *LONG, *of_items)

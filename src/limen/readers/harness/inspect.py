@@ -115,7 +115,8 @@ def read(source: Source, options: ReadOptions) -> Reading:
         unfinished=_unfinished(log.status, len(grades), planned),
         secrets=secrets_in([config, spec.task_args, spec.metadata, spec.model_roles]),
         higher_is_better=inspect_scores.direction(log, metric, [one.value for one in grades]),
-        run_id=spec.eval_id or spec.run_id or None,
+        # Each task of one launch has its own `eval_id`.
+        run_id=(options.series and spec.run_id) or spec.eval_id or spec.run_id or None,
         graded=f"{utc_time(graded.latest) or ''} {_times_rescored(source.stem):06}",
     )
     return Reading(runs=(run,), warnings=warnings)

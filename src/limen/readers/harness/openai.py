@@ -14,6 +14,7 @@ from limen.readers.harness.nearby import content_hash, is_table, names_in
 from limen.readers.harness.openai_bodies import Body
 from limen.readers.harness.values import grade, listed, string
 from limen.readers.source import RESTORE, Source
+from limen.readers.tables import vocabulary as says
 from limen.readers.words import declared_words
 from limen.table.runs import ONE_TASK, Draw, Run, rows_of
 from limen.table.sampling import is_greedy
@@ -45,7 +46,16 @@ def recognises(source: Source, options: ReadOptions) -> bool:
         return _is_input(source) or failed or _holds_body(source)
     if source.suffix == ".json":  # one call's trace, of which a run's folder may hold thousands
         return False
-    return not keys.isdisjoint(("object", "response")) and _holds_body(source)
+    return not keys.isdisjoint(("object", "response")) and _holds_body(source) and not _is_row(keys)
+
+
+def _is_row(keys: set[str]) -> bool:
+    """Whether a line says more of its item, model or run than this reader would take."""
+    known = "|".join(
+        (*says.IDS, *says.QUESTIONS, *says.TIMES, says.MODEL, says.TASK, says.RUN, "task")
+    )
+    own = () if keys & {"object", "request"} else keys.difference(_IDS)
+    return any(says.named(known, key) for key in own)
 
 
 def _holds_body(source: Source) -> bool:
@@ -66,7 +76,7 @@ def read(source: Source, options: ReadOptions) -> Reading:
     companion, requests = _input_of(source, calls)
     calls = [call._replace(request=call.request or requests.get(call.item, {})) for call in calls]
     metric, metrics, as_asked = _metric(calls, options)
-    models = _models(calls)
+    models = _models(calls, options)
     companions = (companion.path,) if companion else ()
     failed = not any(bodies.is_response(call.body) for call in calls)
     if not calls:
@@ -175,9 +185,13 @@ def _fits(requests: dict[Any, Body], calls: list[_Call]) -> bool:
     return all(call.item in requests and answers(call) for call in calls)
 
 
-def _models(calls: list[_Call]) -> list[str]:
+def _models(calls: list[_Call], options: ReadOptions) -> list[str]:
     """As asked for, since the served name may change between runs. An error names none."""
-    names = [string(c.request.get("model")) or string(c.body.get("model")) or "" for c in calls]
+    names = [
+        string(c.request.get("model"))
+        or bodies.model_of(string(c.body.get("model")) or "", options)
+        for c in calls
+    ]
     known = set(filter(None, names))
     return [known.pop()] * len(names) if len(known) == 1 else names
 

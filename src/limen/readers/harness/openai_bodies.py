@@ -1,8 +1,10 @@
-"""The bodies of OpenAI's chat completions and Responses API, as draws and settings."""
+"""OpenAI's chat completions and Responses, and Anthropic's messages, as draws and settings."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from limen.document.options import ReadOptions
+from limen.readers.dates import without_snapshot
 from limen.readers.decoding import as_text, mapping
 from limen.readers.harness.settings import first_line, number
 from limen.readers.harness.values import (
@@ -25,7 +27,27 @@ _ECHOED = ("temperature", "top_p", "max_output_tokens", "reasoning", "instructio
 
 
 def is_response(body: Body) -> bool:
-    return "choices" in body or "output" in body
+    return "choices" in body or "output" in body or _is_message(body)
+
+
+def is_body(value: Body) -> bool:
+    """Of an object that could be anything: a question has `choices` too."""
+    choices, output = (list(map(mapping, listed(value.get(key)))) for key in ("choices", "output"))
+    return (
+        any("message" in one or {"text", "finish_reason"} <= one.keys() for one in choices)
+        or any(one.get("type") in ("message", "reasoning", "function_call") for one in output)
+        or _is_message(value)
+    )
+
+
+def _is_message(body: Body) -> bool:
+    said = body.get("role") == "assistant" and isinstance(body.get("content"), list)
+    return said and (body.get("type") == "message" or "stop_reason" in body)
+
+
+def model_of(served: str, options: ReadOptions) -> str:
+    """Where no request names it. In a series, a later snapshot is the same model."""
+    return without_snapshot(served) if options.series else served
 
 
 def time_of(body: Body) -> str | None:
@@ -62,8 +84,8 @@ def draws_of(item: str, request: Body, body: Body, error: Any, details: bool) ->
         message = mapping(choice.get("message"))
         text = words_of(message.get("content")) or string(message.get("refusal"))
         calls = calls_in([message])
-        if choice and not calls:
-            text = text or string(choice.get("text")) or ""
+        if choice:
+            text = text or string(choice.get("text")) or (None if calls else "")
         draw = Draw(
             item,
             place,
@@ -89,7 +111,9 @@ def draws_of(item: str, request: Body, body: Body, error: Any, details: bool) ->
 
 
 def _choices(body: Body) -> list[Body]:
-    """A Responses body is given the shape of one chat choice."""
+    """The other bodies are given the shape of one chat choice."""
+    if _is_message(body):
+        return [{"message": body, "finish_reason": body.get("stop_reason")}]
     if "output" not in body:
         return list(map(mapping, listed(body.get("choices"))))
     if body.get("status") in ("failed", "cancelled", "queued", "in_progress"):

@@ -1,6 +1,5 @@
 """A table's own columns, rearranged by its layout into one row for each draw."""
 
-import re
 from collections.abc import Mapping
 
 import polars as pl
@@ -25,7 +24,6 @@ _OPTIONS = 10
 """The most that a multiple-choice question has."""
 _PASSAGE = f"({'|'.join(passages.NAMES)})(_id|_text)?"
 _DECODING = {"temperature": "temp|temperature", "do_sample": "do_sample", "top_k": "top_k"}
-_OF_A_JUDGE = r"(?i)judge|grader|evaluator|scorer|retriev"
 _READABLE = 60
 """Characters. A longer question gets a hash for its id, and its start for its name."""
 
@@ -97,7 +95,7 @@ def arranged(
 
 def _decoding(block: pl.DataFrame) -> dict[str, pl.Series]:
     """`greedy`, if the settings of the model, and not of its judge, have columns."""
-    names = [name for name in block.columns if not re.search(_OF_A_JUDGE, name)]
+    names = [name for name in block.columns if not says.is_of_a_judge(name)]
     settings = {
         setting: block[own[0]]
         for setting, pattern in _DECODING.items()

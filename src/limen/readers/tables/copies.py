@@ -33,14 +33,15 @@ def copies_among(
         whose = one.model or "model" in one.rows or meanings(one)
         # `--column task=@file` gives the same bytes other keys.
         keys = tuple(one.rows[name][0] for name in ("model", "task", "draw_id") if name in one.rows)
-        original = first.setdefault((hashes[path], whose, keys), path)
+        date = None if _is_sampled(one) else one.date
+        original = first.setdefault((hashes[path], whose, keys, date), path)
         if original == path and several_formats:
             whose = one.model or "model" in one.rows or one.stem
-            other = first.setdefault((_fingerprint(own), whose, _owner_folders(one)), path)
+            other = first.setdefault((_fingerprint(own), whose, _owner_folders(one), date), path)
             original = other if Source(other).suffix != Source(path).suffix else path
         if original != path:
             copies[path] = f"it is a copy of {original}"
-            if "draw_id" not in one.rows and (one.stem, one.folders) != _place(files[original][0]):
+            if "draw_id" not in one.rows and _place(one) != _place(files[original][0]):
                 said.warnings.append(
                     f"{path} is identical to {original}, and counts once. "
                     "If both are real runs, give them a draw_id column."
@@ -48,8 +49,19 @@ def copies_among(
     return copies
 
 
-def _place(table: OpenTable) -> tuple[str, tuple[str, ...]]:
-    return table.stem, table.folders
+def _place(table: OpenTable) -> tuple[object, ...]:
+    return table.stem, table.folders, table.date
+
+
+def _is_sampled(table: OpenTable) -> bool:
+    """Then even another night cannot give the same responses."""
+    return (
+        "greedy" in table.rows and table.rows["greedy"].max() == 0 and _has_long_texts(table.rows)
+    )
+
+
+def _has_long_texts(rows: pl.DataFrame) -> bool:
+    return "text" in rows and rows["text"].str.len_bytes().sum() >= _DISTINCTIVE_BYTES * rows.height
 
 
 def _owner_folders(table: OpenTable) -> tuple[str, ...]:
@@ -97,7 +109,6 @@ def extracts(tables: Sequence[OpenTable]) -> Iterator[tuple[OpenTable, OpenTable
 def _is_distinctive(table: OpenTable) -> bool:
     """Whether more than chance would be needed for another table to have all its rows."""
     rows = table.rows
-    size = rows["text"].str.len_bytes().sum() if "text" in rows else 0
     selected = re.search(r"(?i)fail|error|wrong|incorrect|miss", table.sheet or table.stem)
     named = "model" in rows and table.reading.guessed
-    return bool(named or selected or size >= _DISTINCTIVE_BYTES * rows.height)
+    return bool(named or selected or _has_long_texts(rows))

@@ -99,6 +99,11 @@ def with_extras(
         if "error" in rows and SETTLED not in rows:
             rows = _with_errors(rows, grades, notes, warnings)
         rows = _with_kinds(rows, grades)
+    if "error" in rows and "text" in rows and not options.require_scores:
+        failed = _is_message(rows["error"]) & ~rows["text"].str.contains(r"\S")
+        if grades:  # a blank that was graded is a reply
+            failed &= rows.select(pl.coalesce(grades).is_null()).to_series()
+        rows = rows.with_columns(rows["text"].set(failed.fill_null(False), None))
     if "prompt" in rows and "passage" not in rows:
         rows = rows.with_columns(passages_in(rows["prompt"]))
     return rows.drop(UNGRADED, *(() if options.details else ["error", "prompt"]), strict=False)
@@ -108,11 +113,15 @@ def _said(rows: pl.DataFrame) -> pl.Expr:
     return pl.col(KIND) if KIND in rows else pl.lit(None, pl.String)
 
 
+def _is_message(errors: pl.Series) -> pl.Series:
+    text = errors.str.strip_chars().str.to_lowercase()
+    return ~text.is_in(_NO_MESSAGE) & numbers_in(text).is_null()
+
+
 def _with_errors(
     rows: pl.DataFrame, grades: list[str], notes: list[str], warnings: list[str]
 ) -> pl.DataFrame:
-    text = rows["error"].str.strip_chars().str.to_lowercase()
-    message = ~text.is_in(_NO_MESSAGE) & numbers_in(text).is_null()
+    text, message = rows["error"], _is_message(rows["error"])
     if not message.any():  # such as a metric of that name
         return rows.drop("error")
     failed = pl.coalesce(grades) == 0

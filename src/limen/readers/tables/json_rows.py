@@ -1,5 +1,6 @@
 """The records of JSON Lines, or of a JSON list."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,10 +16,19 @@ from limen.readers.tables.reading import LINE
 Record = dict[str, Any]
 Batch = list[tuple[int, Record]]
 """Each record with its line, or its place in a list."""
+_BODY = re.compile(
+    rb'"choices":\s*\[\s*\{|"type":\s*"(message|output_text)"|"object":\s*"response"|"stop_reason"'
+    rb':[^{}]*"usage"'
+)
 
 
 def is_json(source: Source) -> bool:
     return source.suffix in (".json", ".jsonl", ".ndjson") or bool(source.first_keys)
+
+
+def holds_bodies(source: Source) -> bool:
+    """Whether it seems to keep a provider's whole responses."""
+    return is_json(source) and _BODY.search(source.head) is not None
 
 
 def is_one_object(source: Source) -> bool:

@@ -20,6 +20,7 @@ from limen.readers.tables.grades import (
 from limen.readers.tables.headers import has_responses
 from limen.readers.tables.reading import LINE
 from limen.readers.tables.spellings import TOTAL
+from limen.readers.tables.times import time_column
 from limen.table.draws import SIGNALS
 
 _LONGEST_NAME = 150
@@ -80,6 +81,8 @@ def layout_of(
     def lacks(role: str) -> bool:
         return role not in layout.columns
 
+    if options.series:
+        _take_times(layout, free())
     if lacks("model"):
         short = [c for c in free() if c.count() and (c.str.len_bytes() <= _LONGEST_NAME).all()]
         layout.take("model", _only("model", [says.MODEL], short, path))
@@ -97,20 +100,35 @@ def layout_of(
         unclear = options.require_scores and not _first([says.TARGET], sample)
         patterns = says.RESPONSES if unclear else (*says.RESPONSES, "answer")
         layout.take("text", _first(patterns, free()))
+    wants_grades = options.require_scores or options.series
     if options.metric and "score" in layout.columns and is_of_ragas(names):
         layout.grades = by_metric(layout.columns.pop("score"))
-    elif lacks("verdict") and lacks("score") and (options.require_scores or lacks("text")):
+    elif lacks("verdict") and lacks("score") and (wants_grades or lacks("text")):
         has_model = not lacks("model") and layout.columns["model"] != [roles.HEADER]
-        trusted = named or not lacks("text") or (has_model and free().width == 1)
-        layout.grades = find_grades(free(), has_model, trusted, options, path)
         signals = (_first([_EXTRAS.get(role, role), role], sample) for role in SIGNALS)
-        has_signals = any(signals) or not layout.columns.keys().isdisjoint(SIGNALS)
-        if layout.grades is None and (options.require_scores or not has_signals):
+        has_others = any(signals) or not layout.columns.keys().isdisjoint(("text", *SIGNALS))
+        needed = options.require_scores or not has_others
+        trusted = needed and (named or not lacks("text") or (has_model and free().width == 1))
+        layout.grades = find_grades(free(), has_model, trusted, options, path)
+        if layout.grades is None and needed:
             raise _without_grades(free(), names, options, path)
     for role in (role for role in _EXTRAS if lacks(role) and roles.wanted(role, options)):
         layout.take(role, _first([_EXTRAS[role]], free()))
     _refuse_summary(layout, sample, path)
     return layout
+
+
+def _take_times(layout: ColumnRoles, free: pl.DataFrame) -> None:
+    """When each row of a series was collected, in which run, and from which version."""
+    time = time_column(free)
+    others = [column for column in free if column.name != time]
+    found = {
+        "collected_at": time,
+        "run_id": None if time else _first([says.TIMES[1]], others),  # days that are only counted
+        "model_version": _first([says.SERVED], others),
+    }
+    for role in (role for role in found if role not in layout.columns):
+        layout.take(role, found[role])
 
 
 def _without_totals(sample: pl.DataFrame) -> pl.DataFrame:

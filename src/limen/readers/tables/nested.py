@@ -10,6 +10,7 @@ from limen.core.errors import LimenError
 from limen.document.options import ReadOptions
 from limen.readers.roles import is_role, plain, wanted
 from limen.readers.tables import vocabulary as says
+from limen.readers.tables.bodies import unwrapped
 from limen.readers.tables.cells import as_strings
 from limen.readers.tables.json_rows import Batch, as_json, json_column
 from limen.readers.tables.reading import LINE, OWN
@@ -21,6 +22,7 @@ _MOST_FIELDS = 200
 
 
 def flat_records(batch: Batch, options: ReadOptions) -> pl.DataFrame:
+    batch = unwrapped(batch, options)
     lines = pl.Series([line for line, _ in batch], dtype=pl.UInt32)
     return pl.DataFrame({LINE: lines} | dict(_fields([one for _, one in batch], "", options)))
 

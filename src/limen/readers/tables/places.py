@@ -39,8 +39,8 @@ def meanings(table: OpenTable) -> tuple[str, ...]:
 
 def name_by_place(tables: Sequence[OpenTable], options: ReadOptions, said: Remarks) -> None:
     nameless = [one for one in tables if "model" not in one.rows]
-    for one in nameless:
-        if not options.require_scores or one.in_memory:
+    for one in () if options.series else nameless:
+        if one.in_memory or not (options.require_scores or one.reading.of_bodies):
             remedy = (
                 f"Add {column_option(model='NAME')}. "
                 f"For a table of one model, {option('model_name', 'NAME')} will do."
@@ -63,7 +63,7 @@ def _nameless(table: OpenTable) -> Nameless:
         parts = tuple(
             "" if part == meaning_of(tasks[0]) else meaning_of(own.sub("", part)) for part in parts
         )
-    *folders, stem, sheet = parts
+    *folders, stem, sheet = ("", "") if table.in_memory else parts
     return Nameless(sheet or stem, "", (*folders, stem if sheet else ""))
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import polars as pl
 
 from limen.readers.base import Reading
-from limen.readers.source import Source
 
 OWN = "\0"
 """It starts the name of each working column, so that none can be a user's."""
@@ -45,6 +44,8 @@ class TableReading(Reading):
     """The columns that have no role."""
     by_question: bool = False
     """It has no ids, so each question's text stands for its item."""
+    of_bodies: bool = False
+    """It holds a provider's whole responses, and is named as any other log of those is."""
 
 
 @dataclass(eq=False)
@@ -58,13 +59,12 @@ class OpenTable:
     model: str | None
     """As given by NAME=PATH."""
     in_memory: bool
+    stem: str
     sheet: str = ""
+    date: str | None = None
+    """In a series, when it begins. Equal tables of other dates are no copies."""
     nameless: bool = False
     """Its model is named after its file, folder or sheet."""
-
-    @property
-    def stem(self) -> str:
-        return Source(self.path).stem
 
 
 class Remarks(NamedTuple):

@@ -10,6 +10,7 @@ from limen.core.secrets import safe_name
 from limen.core.text import plural
 from limen.document.options import ReadOptions
 from limen.readers.roles import FILE, ROW, plain
+from limen.readers.tables import series
 from limen.readers.tables import vocabulary as says
 from limen.readers.tables.factors import CELL, PART, repeated, run_columns, with_factors
 from limen.readers.tables.items import changing_questions
@@ -34,6 +35,7 @@ _RARE = 0.25
 _NEARLY_ALL = 0.9
 """Of the items. A few may lack a row, or have one twice."""
 _OWNER = ["model", "task"]
+_KEPT = ("run_id", "cluster", "instant")
 
 
 def tell_apart(tables: Sequence[OpenTable], options: ReadOptions, said: Remarks) -> None:
@@ -41,9 +43,14 @@ def tell_apart(tables: Sequence[OpenTable], options: ReadOptions, said: Remarks)
     rows = pl.concat([_keys(one, at) for at, one in enumerate(tables)], how="diagonal_relaxed")
     nameless = {one.rows["model"][0] for one in tables if one.nameless}
     by_order = options.columns.get("draw_id") == ROW
+    in_time = options.series and series.is_series(rows)
+    if in_time:
+        rows = series.without_passing_settings(series.with_runs(rows), said)
     rows = with_factors(rows, tables, options, said)
     rows = _by_metric(rows, tables, said)
-    if not by_order:
+    if in_time:
+        rows = series.with_draw_ids(rows if by_order else _of_a_series(rows, tables, options, said))
+    elif not by_order:
         rows = _same_questions_numbered(rows, tables)
         rows = _with_run_column(rows, said)
         if any(name.startswith((SPARE, CONTENT)) for name in rows.columns):
@@ -53,7 +60,10 @@ def tell_apart(tables: Sequence[OpenTable], options: ReadOptions, said: Remarks)
     ends = rows[PART].search_sorted(pl.Series(range(len(tables) + 1), dtype=pl.Int32))
     for table, (start, end) in zip(tables, pairwise(ends), strict=True):
         own = rows.slice(start, end - start)
-        new = [*KEY, *(name for name in (METRIC, "cluster") if name in own and own[name].count())]
+        new = [
+            *KEY,
+            *(name for name in (METRIC, "cluster", "run_id") if name in own and own[name].count()),
+        ]
         kept = table.rows if own.height == table.rows.height else table.rows[own["index"]]
         table.rows = kept.with_columns(own.select(new))
     if names := sorted(nameless & set(rows["model"].unique())):
@@ -63,9 +73,19 @@ def tell_apart(tables: Sequence[OpenTable], options: ReadOptions, said: Remarks)
         )
 
 
+def _of_a_series(
+    rows: pl.DataFrame, tables: Sequence[OpenTable], options: ReadOptions, said: Remarks
+) -> pl.DataFrame:
+    rows = series.without_pasted(_same_questions_numbered(rows, tables), tables, said)
+    if any(name.startswith((SPARE, CONTENT)) for name in rows.columns):
+        bare = rows.filter(pl.col("draw_id").is_null())
+        _refuse_unexplained(repeated(bare.with_columns(draw_id=series.RUN)), tables, options)
+    return rows
+
+
 def _keys(table: OpenTable, at: int) -> pl.DataFrame:
     rows = table.rows
-    own = [name for name in rows.columns if name.startswith(OWN) or name in ("run_id", "cluster")]
+    own = [name for name in rows.columns if name.startswith(OWN) or name in _KEPT]
     keys = rows.select(pl.col(name).cast(pl.Categorical) for name in KEY if name in rows)
     keys = keys.hstack(rows.select(own).get_columns()).with_row_index()
     keys = keys.with_columns(pl.lit(at).alias(PART))

@@ -30,7 +30,7 @@ IDS = (
     r"id|uid|uuid|idx|index|key|unique_id|test_name|case_name",
     r"(?!.*(model|run|draw|job|eval|log|output|response|request|trace|span|user|session|judge"
     r"|answer|label|trial|experiment|batch|config|dataset|category|template|variant|gold|pred"
-    r"|correct|choice|seed|worker|annotator|rater))\w+_u?id",
+    r"|correct|choice|seed|worker|annotator|rater))\w+_u?id|(data|row|record|entry)_?(idx|index)",
 )
 """In order of preference."""
 QUESTIONS = (
@@ -79,6 +79,17 @@ RUN = (
 )
 INDEX = r"unnamed_\d+"
 """As pandas writes its index."""
+TIMES = (
+    r"(\w+_)?(timestamp|datetime|date_time)(_\w+)?|collected_at"
+    r"|(created|collected|started|requested|recorded|logged|run|ran|sent|generated|evaluated"
+    r"|finished|completed)(_at|_on|_utc)?",
+    r"((run|eval|probe|test|request|collection|created|start|log)_)?(date|day|night)(_utc)?|dt",
+    r"(\w+_)?(time|ts|tstamp)(_utc|_s|_ms)?|when|epoch(_s|_ms|_seconds)?|unix(time)?",
+)
+"""Columns that may say when a row of a series was collected, in order of preference."""
+SERVED = (
+    r"(served|response|resolved)_(model|version)(_name|_id)?|served|snapshot|system_fingerprint"
+)
 WHEN = r"(\w+_)?(date|day|time|timestamp|tstamp|ts|at)"
 OF_A_TASK = (
     rf"{TASK}|task|(subject|category|subset|split|suite|language|lang|domain|topic|section|subtask"
@@ -142,6 +153,11 @@ def is_no_score(name: str) -> bool:
     """Its values may be numbers, and yet say nothing of how a response went."""
     others = "|".join((USAGE, TOTALS, RUN, WHEN, TARGET, _ABOUT_THE_ITEM, *RESPONSES, *IDS[:2]))
     return named(others, name) or (factor_of(name) is not None and not is_model(name))
+
+
+def is_of_a_judge(name: str) -> bool:
+    """Or of any other helper, as `judge.temperature` is."""
+    return re.search(r"(?i)judge|grader|evaluator|scorer|retriev", name) is not None
 
 
 def is_model(name: str) -> bool:
