@@ -6,6 +6,7 @@ from shlex import quote
 from typing import Any, NamedTuple
 
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.base import Reading, Unread
 from limen.readers.decoding import as_text, decode_file, decode_lines, has_keys, mapping
 from limen.readers.harness import openai_bodies as bodies
@@ -14,7 +15,6 @@ from limen.readers.harness.nearby import content_hash, is_table, names_in
 from limen.readers.harness.openai_bodies import Body
 from limen.readers.harness.values import grade, listed, string
 from limen.readers.source import RESTORE, Source
-from limen.readers.tables import vocabulary as says
 from limen.readers.words import declared_words
 from limen.table.runs import ONE_TASK, Draw, Run, rows_of
 from limen.table.sampling import is_greedy

@@ -6,8 +6,8 @@ import polars as pl
 
 from limen.document.options import ReadOptions
 from limen.readers import roles
+from limen.readers import vocabulary as says
 from limen.readers.tables import signal_cells
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.cells import UNGRADED
 from limen.readers.tables.layout import ColumnRoles
 from limen.readers.tables.reading import CONTENT, LINE, METRIC, SPARE, WHOLE_ROW

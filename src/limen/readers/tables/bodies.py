@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Any
 
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.decoding import mapping
 from limen.readers.harness import openai_bodies as bodies
 from limen.readers.roles import plain
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.json_rows import Batch, Record
 from limen.table.draws import SIGNALS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from limen.document.options import ReadOptions
-from limen.readers.tables import vocabulary as says
+from limen.readers import vocabulary as says
 from limen.readers.tables.headers import has_item, has_responses
 from limen.readers.tables.json_rows import Record
 

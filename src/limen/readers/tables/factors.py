@@ -8,8 +8,8 @@ from limen.core.errors import as_flags, column_option, option
 from limen.core.secrets import safe_name
 from limen.document.naming import variant_name
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.roles import FILE
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.reading import METRIC, OWN, PLACE, SPARE, OpenTable, Remarks
 from limen.table.draws import KEY
 from limen.table.runs import ONE_TASK, digest

@@ -7,9 +7,9 @@ import polars as pl
 
 from limen.core.errors import LimenError, column_option, option
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.naming import meaning_of
 from limen.readers.roles import HEADER, plain
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.spellings import OUTCOMES, numbers_in, spelled_out
 from limen.readers.words import declared_words
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.roles import match_roles
-from limen.readers.tables import vocabulary as says
 
 _ITEM = "|".join((*says.IDS, *says.QUESTIONS, "doc"))
 _KNOWN = "|".join((_ITEM, says.MODEL, says.TASK, says.RUN, *says.RESPONSES))

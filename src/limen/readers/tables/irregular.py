@@ -11,9 +11,9 @@ import polars as pl
 from limen.core.errors import LimenError, as_flags, column_option
 from limen.document.options import ReadOptions
 from limen.readers import roles
+from limen.readers import vocabulary as says
 from limen.readers.base import Reading
 from limen.readers.source import Source
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.arranging import arranged, spare_columns
 from limen.readers.tables.grades import unknown_numbers
 from limen.readers.tables.headers import holds_outcomes

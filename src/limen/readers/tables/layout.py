@@ -8,7 +8,7 @@ import polars as pl
 from limen.core.errors import LimenError, column_option, option
 from limen.document.options import ReadOptions
 from limen.readers import roles
-from limen.readers.tables import vocabulary as says
+from limen.readers import vocabulary as says
 from limen.readers.tables.grades import (
     Grades,
     SeveralReadings,

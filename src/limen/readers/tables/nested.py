@@ -8,8 +8,8 @@ import polars as pl
 
 from limen.core.errors import LimenError
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.roles import is_role, plain, wanted
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.bodies import unwrapped
 from limen.readers.tables.cells import as_strings
 from limen.readers.tables.json_rows import Batch, as_json, json_column

@@ -10,9 +10,9 @@ import polars as pl
 from limen.core.errors import LimenError, as_flags, column_option, option
 from limen.document.naming import variant_name
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.naming import Nameless, meaning_of, names_from_folders
 from limen.readers.roles import FILE, FOLDER, NONE, SHEET, NoModelColumn
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.items import Items, grouped
 from limen.readers.tables.reading import PLACE, SPARE, OpenTable, Remarks
 from limen.table.runs import ONE_TASK, few

@@ -9,9 +9,9 @@ from limen.core.errors import LimenError, as_flags, column_option
 from limen.core.secrets import safe_name
 from limen.core.text import plural
 from limen.document.options import ReadOptions
+from limen.readers import vocabulary as says
 from limen.readers.roles import FILE, ROW, plain
 from limen.readers.tables import series
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.factors import CELL, PART, repeated, run_columns, with_factors
 from limen.readers.tables.items import changing_questions
 from limen.readers.tables.reading import (

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from limen.core.errors import as_flags, column_option
 from limen.core.text import plural
+from limen.readers import vocabulary as says
 from limen.readers.roles import ROW
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.factors import CELL, PART
 from limen.readers.tables.reading import OWN, SPARE, WHOLE_ROW, OpenTable, Remarks
 from limen.table.instants import DAY

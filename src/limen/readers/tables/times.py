@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import polars as pl
 
+from limen.readers import vocabulary as says
 from limen.readers.dates import dates_in, without_date
 from limen.readers.naming import meaning_of
-from limen.readers.tables import vocabulary as says
 from limen.readers.tables.reading import SPARE, WHOLE_ROW, OpenTable, Remarks
 from limen.table.instants import DAY, instants
 
