@@ -122,7 +122,7 @@ def watch(
     """
     written = since.isoformat() if isinstance(since, date) else since
     options = checked(WatchOptions(since=written, far=float(far), tolerance=float(tolerance)))
-    how = replace(reading_options(**reading), require_scores=False)
+    how = replace(reading_options(**reading), require_scores=False, series=True)
     return watch_draws(
         inputs if isinstance(inputs, Draws) else read(inputs, how), options, with_text
     )

@@ -43,7 +43,7 @@ def watch(
     from limen.api.watching import checked, watch_draws
 
     options = checked(options)
-    draws = read_inputs(inputs, replace(reading, require_scores=False))
+    draws = read_inputs(inputs, replace(reading, require_scores=False, series=True))
     found = watch_draws(draws, options, with_text)
     found.write(out)
     if step_summary:
