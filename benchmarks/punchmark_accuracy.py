@@ -19,6 +19,7 @@ from limen.core.streams import Stream
 from limen.document.model import RHO_GRID, FitOptions
 from limen.document.ruling import ScoreOptions
 from limen.identity.fitted.answered import Answered, typical_draws
+from limen.identity.fitted.confinement import groupings
 from limen.identity.fitted.detectors.base import RowScores
 from limen.identity.fitted.fitting import fit_model
 from limen.identity.fitted.judging import Judge, rule
@@ -55,6 +56,7 @@ class Bench:
         self.rows = rows
         self.judges = {one.route: Judge(model, task, one.route, ScoreOptions()) for one in held_out}
         self.clusters, self.draws, self.right = {}, {}, []
+        self.items = {}
         for number, one in enumerate(held_out):
             answered = Answered.of(one.archive).rows
             scores, _ = self.judges[one.route].scores(answered)
@@ -63,6 +65,8 @@ class Bench:
                 sample: (scores.by_route[samples == sample], scores.familiar[samples == sample])
                 for sample in np.unique(samples)
             }
+            for row in answered:
+                self.items.setdefault((one.route, row.sample), []).append(row)
             self.draws[one.route] = typical_draws(answered)
             self.right += (scores.by_route.argmax(axis=1) == number).tolist()
 
@@ -74,14 +78,16 @@ class Bench:
             chosen = [names[n] for n in order]
             ends = np.cumsum([len(own[name][1]) for name in chosen])
             parts = [own[name] for name in chosen[: np.searchsorted(ends, self.rows) + 1]]
+            items = [self.items[route, name] for name in chosen[: len(parts)]]
             wanted = rho * sum(len(familiar) for _, familiar in parts)
             for n in stream.permutations(len(parts)):
                 if wanted > 0:
                     wanted -= len(parts[n][1])
-                    parts[n] = theirs[chosen[n]]
+                    parts[n], items[n] = theirs[chosen[n]], self.items[donor, chosen[n]]
             cluster = np.repeat(np.arange(len(parts)), [len(familiar) for _, familiar in parts])
             scores = RowScores(*map(np.concatenate, zip(*parts, strict=True)))
-            yield self.judges[route].weigh(scores, cluster, self.draws[route]).verdict
+            groups = groupings([row for part in items for row in part])
+            yield self.judges[route].weigh(scores, cluster, self.draws[route], groups).verdict
 
     def alarms(self, route, donor, rho, number):
         return list(self.verdicts(route, donor, rho, number)).count("SUBSTITUTED") / number

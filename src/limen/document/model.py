@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from limen.core import limits
 from limen.core.errors import LimenError, option
@@ -152,6 +152,32 @@ class Miss(Pairing, frozen=True, kw_only=True):
     """The chance of no alarm when every row is substituted."""
 
 
+class Trait(Record, frozen=True):
+    """One measure of the responses in a calibration archive."""
+
+    mean: Annotated[float, Meta(ge=0, le=100)]
+    """Over rows, each being the mean of its responses."""
+    sd: Annotated[float, Meta(ge=0)]
+    """Between clusters: the mean's standard error, times the root of the effective clusters."""
+
+
+class TextNorm(Record, frozen=True, kw_only=True):
+    """What one calibration archive's responses were like."""
+
+    task: str
+    """The task."""
+    route: str
+    """The route."""
+    clusters: Annotated[float, Meta(ge=1)]
+    """Its effective clusters."""
+    cut_off: Trait
+    """The share that look cut off."""
+    stock: Trait
+    """The share that are a message which many clusters repeat."""
+    log_length: Trait
+    """The natural logarithm of the length in characters."""
+
+
 class Model(Record, frozen=True, kw_only=True):
     """`NAME.pmk-model.json`."""
 
@@ -175,6 +201,8 @@ class Model(Record, frozen=True, kw_only=True):
     """Power curves, and rho*."""
     curve: tuple[Miss, ...]
     """Misses against false alarms."""
+    text_norms: tuple[TextNorm, ...] | UnsetType = UNSET
+    """What the calibration's responses were like. An earlier model lacks it, and keeps its id."""
 
     @property
     def usual_far(self) -> float:

@@ -16,6 +16,7 @@ from limen.identity.fitted import calibration
 from limen.identity.fitted.answered import Answered, numbered, typical_draws
 from limen.identity.fitted.detectors.base import Detector, Texts, Training
 from limen.identity.fitted.detectors.registry import detector_named
+from limen.identity.fitted.likeness import Traits
 from limen.identity.fitted.route import HeldOut, RouteCalibration
 from limen.identity.fitted.views import view_named
 from limen.identity.usable import MAX_UNUSABLE_SHARE
@@ -57,9 +58,13 @@ def fit_model(
     params = {}
     points: list[doc.OperatingPoint] = []
     power: list[doc.Power] = []
+    norms: list[doc.TextNorm] = []
     for task in sorted({one.archive.task for one in archives}):
         members = [one for one in archives if one.archive.task == task]
-        detector, held_out = _fit_task(kind, members, routes, options)
+        parts = [_training_rows(one, options) for one in _complete(members, routes)]
+        detector, held_out = _fit_task(kind, members, parts, routes, options)
+        for one, part in zip(members, parts, strict=True):
+            norms.append(Traits(part).norm(task, one.route))
         params[task] = detector.params
         for declared in range(len(routes)):
             cell = RouteCalibration(task, routes, declared, detector, held_out, options)
@@ -81,6 +86,7 @@ def fit_model(
         operating_points=tuple(points),
         power=tuple(power),
         curve=tuple(map(_miss, power)),
+        text_norms=tuple(norms),
     )
     return addressed(model, doc.PREFIX, "model_id")
 
@@ -101,15 +107,23 @@ def _routes(archives: Sequence[Declared], candidates: Sequence[str] | None) -> t
     return routes
 
 
+def _complete(archives: list[Declared], routes: tuple[str, ...]) -> list[Declared]:
+    """One task's archives, if every candidate has one."""
+    if absent := sorted(set(routes) - {one.route for one in archives}):
+        cause = f"task {archives[0].archive.task!r} has no archive from {absent[0]!r}"
+        raise LimenError(cause, "Give every candidate an archive of every task.")
+    return archives
+
+
 def _fit_task(
-    kind: type[Detector], archives: list[Declared], routes: tuple[str, ...], options: doc.FitOptions
+    kind: type[Detector],
+    archives: list[Declared],
+    parts: list[list[Row]],
+    routes: tuple[str, ...],
+    options: doc.FitOptions,
 ) -> tuple[Detector, list[list[HeldOut]]]:
     """The detector, and for each route the archives that can calibrate it."""
     task = archives[0].archive.task
-    if absent := sorted(set(routes) - {one.route for one in archives}):
-        cause = f"task {task!r} has no archive from {absent[0]!r}"
-        raise LimenError(cause, "Give every candidate an archive of every task.")
-    parts = [_training_rows(one, options) for one in archives]
     rows = [row for part in parts for row in part]
     labels = [routes.index(one.route) for one in archives]
     training = Training(

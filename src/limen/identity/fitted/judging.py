@@ -11,8 +11,10 @@ from limen.document.model import Model, OperatingPoint
 from limen.document.reasons import Code, Reason
 from limen.document.ruling import PREFIX, DetectorName, Ruling, ScoreOptions, UsedPoint
 from limen.identity.fitted.answered import Answered, numbered, typical_draws
+from limen.identity.fitted.confinement import Groupings, confined_by, groupings
 from limen.identity.fitted.detectors import base
 from limen.identity.fitted.detectors.registry import detector_named
+from limen.identity.fitted.likeness import Traits
 from limen.identity.fitted.resampling import effective_clusters
 from limen.identity.fitted.views import view_named
 from limen.readers.archive import Row
@@ -20,6 +22,8 @@ from limen.readers.sidecar import Declared
 
 MAX_UNFAMILIAR_SHARE = 0.5
 """Past it, the evidence would rest on a minority of the rows."""
+MAX_UNCERTIFIED_SHARE = 0.2
+"""Past it, a certificate would vouch for too many rows that gave no evidence."""
 LEAST_DRAWS_SHARE = 0.8
 """Rows with fewer draws are noisier than those that set the threshold."""
 
@@ -65,6 +69,7 @@ class Judge:
         self.view = view_named(model.detector.view)
         self.others = [other for other in self.routes if other != route]
         self.rates = model.calibration.far_grid
+        self.norms = [norm for norm in model.text_norms or () if norm.task == task]
         cell = task, route, options.far
         self.points = [p for p in model.operating_points if (p.task, p.route, p.far) == cell]
         self.rho_stars = {
@@ -79,7 +84,26 @@ class Judge:
         texts = base.Texts.of((row.outputs for row in rows), self.view)
         return self.detector.score(texts, cluster), cluster
 
-    def weigh(self, scores: base.RowScores, cluster: base.Integers, draws: float) -> Weighed:
+    def hear(self, rows: list[Row]) -> tuple[Weighed, base.RowScores]:
+        """Score the rows and weigh them, allowing for text that is unlike the calibration's."""
+        scores, cluster = self.scores(rows)
+        unlike = Traits(rows).unlike(self.norms, self.route, self.detector, self.view)
+        scores = base.RowScores(scores.by_route, scores.familiar & ~unlike.rows)
+        found = self.weigh(scores, cluster, typical_draws(rows), groupings(rows))
+        if unlike.reason and found.verdict != "SUBSTITUTED":
+            # It says more exactly what is unfamiliar.
+            others = [reason for reason in found.reasons if reason.code != "unfamiliar_text"]
+            found.reasons = [unlike.reason, *others]
+        return found, scores
+
+    def weigh(
+        self,
+        scores: base.RowScores,
+        cluster: base.Integers,
+        draws: float,
+        groups: Groupings | None = None,
+    ) -> Weighed:
+        """`groups` has each row's kinds of prompt. Without any, the clusters stand for them."""
         n, unfamiliar = int(scores.familiar.sum()), 1 - float(scores.familiar.mean())
         if unfamiliar > MAX_UNFAMILIAR_SHARE:
             return Weighed([_unfamiliar(unfamiliar)])
@@ -111,7 +135,33 @@ class Judge:
             )
         else:
             self._add_power(found, point.m, unfamiliar)
+        if found.alarm:
+            alarming = [other for other in points if statistics[other] < points[other].threshold]
+            alarming.sort(key=lambda other: other != nearest)
+            kinds = groups or {"sample": cluster}
+            found.reasons += self._prompt_effect(scores, cluster, kinds, alarming)
+        elif unfamiliar > MAX_UNCERTIFIED_SHARE:
+            found.reasons.append(_unfamiliar(unfamiliar))
         return found
+
+    def _prompt_effect(
+        self, scores: base.RowScores, cluster: base.Integers, groups: Groupings, alarming: list[str]
+    ) -> list[Reason]:
+        """A reason to abstain, if changed prompts would explain every one of the alarms."""
+        kept, own = scores.familiar, self.routes.index(self.route)
+        groups = {name: group[kept] for name, group in groups.items()}
+        names = []
+        for other in alarming:
+            odds = base.odds_of(scores.by_route[kept], own, self.routes.index(other))
+            names.append(confined_by(odds, self.detector.clear_odds, cluster[kept], groups))
+        if None in names:
+            return []
+        text = (
+            f"a minority of the rows resemble {alarming[0]}, and which ones depends on their "
+            f"{names[0]}, as when prompts have changed; fit on these prompts, or use "
+            "`punchmark compare` if they are the same"
+        )
+        return [Reason("unfamiliar_text", text)]
 
     def _statistic(self, by_route: base.Integers, substitute: str) -> float:
         pair = self.routes.index(self.route), self.routes.index(substitute)
@@ -155,8 +205,7 @@ def rule(model: Model, declared: Declared, options: ScoreOptions) -> Ruling:
     answered = Answered.of(archive)
     rows, found, closeness, n_unfamiliar = answered.rows, Weighed(), {}, 0
     if rows:
-        scores, cluster = judge.scores(rows)
-        found = judge.weigh(scores, cluster, typical_draws(rows))
+        found, scores = judge.hear(rows)
         means = (scores.by_route.mean(axis=0) / base.UNIT).tolist()
         closeness = dict(zip(judge.routes, means, strict=True))
         n_unfamiliar = int((~scores.familiar).sum())
@@ -209,5 +258,5 @@ def _unfamiliar(share: float) -> Reason:
     return Reason(
         "unfamiliar_text",
         f"{share:.0%} of the rows are unlike the fitted text, being new content "
-        "or from outside the candidates; the false-alarm rate would not hold",
+        "or from outside the candidates; fit on such content, or use `punchmark compare`",
     )

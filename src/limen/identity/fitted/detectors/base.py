@@ -13,12 +13,18 @@ from limen.core.errors import LimenError
 from limen.core.streams import Stream
 from limen.document.model import Weights
 from limen.identity.fitted.resampling import Integers as Integers
-from limen.identity.ngrams import GramCounts, batches
+from limen.identity.ngrams import GramCounts, batches, gram_counts
 
 UNIT = 1_000_000
 """Integers add up the same on every machine, and six places are what is stored."""
 _BATCH_GRAMS = 1 << 15
 """Few enough to stay in the processor's cache."""
+_NOVELTY_SAMPLE = 200
+"""Enough responses to place a median."""
+_NOVELTY_ROOM = 0.15
+"""As much above the usual novelty as contrast allows at least."""
+_MOST_USUAL_NOVELTY = 0.5
+"""Past it, the archive's median is itself foreign."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,8 @@ class Detector(ABC):
     default_view: ClassVar[str]
     bits: ClassVar[int]
     threshold_per_substitute: ClassVar[bool] = False
+    clear_odds: ClassVar[int] = 0
+    """A row whose odds are past this, to either side, is clearly one route's."""
 
     def __init__(self, params: Weights, n_routes: int) -> None:
         self.params, self.n_routes = params, n_routes
@@ -109,6 +117,7 @@ class Detector(ABC):
         size = 4 * len(self.buckets) * n_routes
         require(len(params.weights) == size and len(params.offsets) == n_routes)
         self.weights = np.frombuffer(params.weights, "<i4").reshape(-1, n_routes)
+        self.known = self.buckets
 
     @classmethod
     @abstractmethod
@@ -126,6 +135,23 @@ class Detector(ABC):
     def margin(self, separation: NDArray[np.float64]) -> NDArray[np.float64]:
         """How much drift to allow, given how far a full substitution would move T."""
         return np.zeros_like(separation)
+
+    def known_mask(self) -> NDArray[np.bool_]:
+        known = np.zeros(1 << self.bits, bool)
+        known[self.known] = True
+        return known
+
+    def novelty(self, strings: Sequence[str]) -> Integers:
+        """The share of each string's features that the fit never saw."""
+        grams = gram_counts(strings, self.bits)
+        unknown = run_sums(~self.known_mask()[grams.bucket], grams.starts)
+        return rounded_ratio(unknown * UNIT, np.diff(grams.starts))
+
+    def novelty_limit(self, strings: Sequence[str], view: Callable[[str], str]) -> int:
+        """The most novelty that is usual. With none fitted, the archive's own strings set it."""
+        sample = [view(text) for text in strings[:: 1 + len(strings) // _NOVELTY_SAMPLE]]
+        usual = min(float(np.median(self.novelty(sample))), _MOST_USUAL_NOVELTY * UNIT)
+        return round(usual + _NOVELTY_ROOM * (UNIT - usual))
 
     def weight_sums(self, grams: GramCounts, unseen: Sequence[int], counted: bool) -> Integers:
         """Routes by strings: the weight of each string's grams, with or without their repeats."""

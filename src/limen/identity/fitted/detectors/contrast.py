@@ -5,6 +5,7 @@ bounded, so a few rows that are clearly another route's count, and no one row de
 """
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -37,10 +38,12 @@ class Contrast(base.Detector):
     default_view = "PLAIN@1"
     bits = 22
     threshold_per_substitute = True
+    clear_odds = 2 * base.UNIT
 
     def __init__(self, params: Weights, n_routes: int) -> None:
         super().__init__(params, n_routes)
         self.known = base.unpacked_buckets(params.known, self.bits)
+        self.limit = int(base.millionths(params.novelty_limit))
         base.require([len(priors) for priors in params.priors] == [n_routes] * n_routes)
 
     @classmethod
@@ -70,12 +73,11 @@ class Contrast(base.Detector):
         sums = self.weight_sums(grams, [0] * self.n_routes, counted=False)
         draws = texts.draws
         logits = np.column_stack([base.rounded_ratio(texts.row_sums(each), draws) for each in sums])
-        known = np.zeros(1 << self.bits, bool)
-        known[self.known] = True
-        familiar = base.novelty(texts, grams, known, cluster) <= base.millionths(
-            self.params.novelty_limit
-        )
+        familiar = base.novelty(texts, grams, self.known_mask(), cluster) <= self.limit
         return base.RowScores(logits + self.params.offsets, familiar[cluster])
+
+    def novelty_limit(self, strings: Sequence[str], view: Callable[[str], str]) -> int:
+        return self.limit
 
     def support(self, odds: base.Integers, declared: int, substitute: int) -> base.Integers:
         return _support(odds, self.params.priors[declared][substitute])

@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,10 @@ class Trivial(base.Detector):
         rows = self._counts(texts)
         used = rows.any(axis=0) | centroids.any(axis=0)
         return base.RowScores.all_familiar(_closeness(rows[:, used], centroids[:, used]))
+
+    def novelty(self, strings: Sequence[str]) -> base.Integers:
+        counts = self._counts(base.Texts.of(([text] for text in strings), str))
+        return np.asarray(_shares(counts)[:, ~self.known_mask()].sum(axis=1))
 
     @classmethod
     def _counts(cls, texts: base.Texts) -> NDArray[np.int32]:
