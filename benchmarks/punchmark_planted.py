@@ -15,6 +15,7 @@ from benchmarks.timing import print_header, print_row
 from limen.document.model import FitOptions
 from limen.document.ruling import ScoreOptions
 from limen.identity.fitted.answered import typical_draws
+from limen.identity.fitted.confinement import groupings
 from limen.identity.fitted.detectors.base import RowScores
 from limen.identity.fitted.detectors.registry import DETECTORS
 from limen.identity.fitted.fitting import fit_model
@@ -58,6 +59,7 @@ def study(planted, rows, options, archives, outcome, far=0.01):
     answers = [fresh.rows(TASK, n, batch=1) for n in range(len(names))]
     scored = [judges[0].scores(each)[0] for each in answers]
     cluster, draws = np.arange(rows) // 6, typical_draws(answers[0])
+    groups = groupings(answers[0][:rows])
 
     def findings(route, donor, swapped):
         own, theirs = scored[route], scored[donor]
@@ -65,7 +67,7 @@ def study(planted, rows, options, archives, outcome, far=0.01):
             first, rest = slice(start, start + swapped), slice(start + swapped, start + rows)
             by_route = np.concatenate([theirs.by_route[first], own.by_route[rest]])
             familiar = np.concatenate([theirs.familiar[first], own.familiar[rest]])
-            yield judges[route].weigh(RowScores(by_route, familiar), cluster, draws)
+            yield judges[route].weigh(RowScores(by_route, familiar), cluster, draws, groups)
 
     def alarms(*substitution):
         return np.mean([found.verdict == "SUBSTITUTED" for found in findings(*substitution)])

@@ -2,7 +2,8 @@
 
 FOLDER is `bench/out/ablation_v2` of Spaghetti-Architect (MIT): four routes' answers, in one night,
 to the same programs with different comments. A model is fitted on each variant and rules on every
-other. The abstention was designed on `SEEN`; a pair with any other variant is held out.
+other; the abstention was designed on those pairs. Each model also rules on the test archives,
+which have new programs and the original comments, and were held out.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import print_header, print_row
+from benchmarks.timing import DATA, print_header, print_row
 from limen.core.streams import Stream
 from limen.document.model import FitOptions
 from limen.document.ruling import ScoreOptions
@@ -25,13 +26,16 @@ from limen.readers.archive import Archive, read_archive
 from limen.readers.sidecar import Declared
 from limen.synth.archives import WINDOW
 
-SEEN = {"annotated", "markers_only", "unannotated"}
-VARIANTS = {"refactor": SEEN | {"comments_only", "lying"}, "comprehend": SEEN | {"comments_only"}}
+COMMENTS = {"annotated", "comments_only", "markers_only", "unannotated"}
+VARIANTS = {"refactor": COMMENTS | {"lying"}, "comprehend": COMMENTS}
+CHANGED = "Llama-3.1-8B"
+"""This endpoint changed between the test archives and the variants, so it is not honest there."""
 SPLICED = 0.2
 
 
 def variant(folder, task, name):
-    for path in sorted(folder.glob(f"{task}__{name}__*.jsonl.gz")):
+    stem = f"{task}_test" if name == "test" else f"{task}__{name}"
+    for path in sorted(folder.glob(f"{stem}__*.jsonl.gz")):
         slug = path.name.removesuffix(".jsonl.gz").rpartition("__")[2]
         yield Declared(Archive(path, name, task, slug, read_archive(path).rows, ()), slug, WINDOW)
 
@@ -77,14 +81,15 @@ def main():
     tally = defaultdict(Counter)
     for task, names in VARIANTS.items():
         archives = {name: list(variant(given.folder, task, name)) for name in sorted(names)}
+        test = [one for one in variant(DATA / "archives", task, "test") if CHANGED not in one.route]
         for fitted, training in archives.items():
             model = fit_model(training, None, "benchmark", options)
-            for other in sorted(names - {fitted}):
-                part = "seen" if {fitted, other} <= SEEN else "held out"
-                for kind, found in findings(model, task, archives[other]):
+            others = [("same", archives[other]) for other in sorted(names - {fitted})]
+            for part, scored in [*others, ("new", test)]:
+                for kind, found in findings(model, task, scored):
                     tally[part, kind].update(["all", found.verdict, *["alarm"] * found.alarm])
     verdicts = "SUBSTITUTED", "UNDETERMINED", "SAME-PRODUCER"
-    print_header("pairs", "archives", "number", "T below its threshold", *verdicts)
+    print_header("programs", "archives", "number", "T below its threshold", *verdicts)
     for key, counts in sorted(tally.items()):
         print_row(*key, *(counts[name] for name in ("all", "alarm", *verdicts)))
 

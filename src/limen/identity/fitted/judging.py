@@ -103,7 +103,7 @@ class Judge:
         draws: float,
         groups: Groupings | None = None,
     ) -> Weighed:
-        """`groups` has each row's kinds of prompt. Without any, the clusters stand for them."""
+        """`groups` has each row's kinds of prompt. Without any, every alarm stands."""
         n, unfamiliar = int(scores.familiar.sum()), 1 - float(scores.familiar.mean())
         if unfamiliar > MAX_UNFAMILIAR_SHARE:
             return Weighed([_unfamiliar(unfamiliar)])
@@ -138,8 +138,7 @@ class Judge:
         if found.alarm:
             alarming = [other for other in points if statistics[other] < points[other].threshold]
             alarming.sort(key=lambda other: other != nearest)
-            kinds = groups or {"sample": cluster}
-            found.reasons += self._prompt_effect(scores, cluster, kinds, alarming)
+            found.reasons += self._prompt_effect(scores, cluster, groups or {}, alarming)
         elif unfamiliar > MAX_UNCERTIFIED_SHARE:
             found.reasons.append(_unfamiliar(unfamiliar))
         return found
