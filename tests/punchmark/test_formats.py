@@ -1,5 +1,6 @@
 """`formats/old` was written by punchmark 0.1.0 and `formats/new` by our first release, both from
-`formats/archives`, which is synthetic. Never write them again: every release must open them."""
+`formats/archives`, which is synthetic. `formats/norms` is the first model with `text_norms`.
+Never write them again: every release must open them."""
 
 import json
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from limen.api import punchmark
+from limen.core.canonical import dumps
+from limen.document.model import read_model
 from limen.identity.fitted.store import read_store
 
 ARCHIVE = "formats/archives/t__synth-route-a.jsonl.gz"
@@ -22,6 +25,15 @@ def test_a_stored_model_gives_the_stored_ruling(formats, run):
     comparison = list(read_store(Path(store[1])).entries)[1]
     run("certify", "--ruling", comparison, *store, exits=1)
     run("corpus", "rebuild", "--corpus", "formats/new", "--source", "formats/archives")
+
+
+@pytest.mark.parametrize(("folder", "norms"), [("new", 0), ("norms", 2)])
+def test_a_stored_model_opens_whole(formats, folder, norms):
+    path = formats / folder / "t.pmk-model.json"
+    model = read_model(path)
+    assert dumps(model) == path.read_bytes()
+    assert len(model.text_norms or ()) == norms
+    assert punchmark.score(formats.parent / ARCHIVE, model).verdict == "SAME-PRODUCER"
 
 
 def test_an_old_store_gives_the_same_certificate_and_can_grow(formats, run):

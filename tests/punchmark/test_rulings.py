@@ -100,7 +100,7 @@ def test_a_few_failed_requests_are_left_out(lab, rule):
     assert (mixed.n_unusable_rows, mixed.statistic) == (6, rule(rows[6:], "chargram").statistic)
 
 
-@pytest.mark.rule("PMK-RUL-008")
+@pytest.mark.rule("PMK-RUL-008", "PMK-RUL-010")
 def test_unfamiliar_text_is_no_evidence_and_widens_rho_star(lab, rule):
     rows, clean = lab.fresh(), rule(lab.fresh()[18:])
     foreign = saying(rows, lambda n: f"Ο ΑΡΙΘΜΟΣ ΕΙΝΑΙ {n}")  # noqa: RUF001
