@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from benchmarks.punchmark_planted import TASK, declared
 from limen.document.model import FitOptions, Trait, read_model
 from limen.document.ruling import ScoreOptions
+from limen.identity.fitted import messages
 from limen.identity.fitted.cut_off import cuts
 from limen.identity.fitted.fitting import fit_model
 from limen.identity.fitted.judging import Judge, rule
@@ -192,3 +193,34 @@ def test_a_model_without_norms_allows_for_a_token_limit(lab, number, unlike):
     ended = [f"We take <{n}> now. Then {words[n % 4]}" for n in range(number)]
     traits = Traits(rows_of([f"<{line}>" for line in PROSE] + ended))
     assert bool(traits.unlike([], lab.a, judge.detector, judge.view).reason) == unlike
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text, n: f"{text} (", lambda text, n: REFUSAL], ids=["cut", "refused"]
+)
+def test_damaged_rows_give_no_evidence(lab, damage):
+    rows = [
+        row if n % 6 else replace(row, outputs=(damage(row.outputs[0], n),) * 3 + row.outputs[3:])
+        for n, row in enumerate(lab.fresh())
+    ]
+    model = read_model(lab.model("chargram"))
+    ruling, clean = ruled(model, lab.a, rows), [row for n, row in enumerate(rows) if n % 6]
+    assert (ruling.n_unfamiliar_rows, ruling.statistic) == (
+        30,
+        ruled(model, lab.a, clean).statistic,
+    )
+
+
+def test_names_and_long_texts_are_not_messages(lab):
+    judge = Judge(read_model(lab.model()), "task", lab.a, ScoreOptions())
+    traits = Traits(rows_of(["New York", "New York is not allowed", "New York " * 70]))
+    found = messages.foreign(traits.texts, traits.cluster, judge.detector, judge.view)
+    assert found.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(("clusters", "number"), [(10, 3), (100, 10)])
+def test_a_stock_message_takes_three_clusters_and_a_tenth_of_them(clusters, number):
+    def share(repeats):
+        return Traits(rows_of([REFUSAL] * repeats + ["x"] * (clusters - repeats))).stock.mean()
+
+    assert (share(number - 1), share(number)) == (0, number / clusters)
