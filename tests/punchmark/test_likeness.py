@@ -203,7 +203,7 @@ def test_damaged_rows_give_no_evidence(lab, damage):
         row if n % 6 else replace(row, outputs=(damage(row.outputs[0], n),) * 3 + row.outputs[3:])
         for n, row in enumerate(lab.fresh())
     ]
-    model = read_model(lab.model("chargram"))
+    model = replace(read_model(lab.model("chargram")), text_norms=UNSET)
     ruling, clean = ruled(model, lab.a, rows), [row for n, row in enumerate(rows) if n % 6]
     assert (ruling.n_unfamiliar_rows, ruling.statistic) == (
         30,
