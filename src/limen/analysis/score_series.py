@@ -54,11 +54,10 @@ class ScoreSeries:
         falls = TO_LOSSES if measure.higher_is_better else 1 - TO_LOSSES
         sizes = np.abs(statistic.table(splits).sum(axis=0))
         least = LEAST_CHANGE * (splits @ held.sum(axis=0)) / splits.sum(axis=1)
+        each = zip(splits, (sizes >= least).tolist(), unevenness(noise, splits), strict=True)
         return [
-            Test(
-                "score", statistic, later, WEIGHT, 0, falls, counts, unevenness(noise, later), PRIOR
-            )
-            for later, counts in zip(splits, (sizes >= least).tolist(), strict=True)
+            Test("score", statistic, later, WEIGHT, 0, falls, counts, uneven, PRIOR)
+            for later, counts, uneven in each
         ]
 
     def by_run(self) -> list[float | None]:

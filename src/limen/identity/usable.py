@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 MAX_UNUSABLE_SHARE = 0.05
@@ -41,11 +40,12 @@ _FAILURE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
-_REFUSAL = (
-    r"(?i)^\W{0,4}(?:(?:i['\u2019]?m|i am) (?:\w+ )?sorry|sorry|i apologi[sz]e|unfortunately"
-    r"|as an? (?:ai|language model)[^,.]{0,40})?[\s,.!]*(?:but )?"
-    r"i(?: can['\u2019]?t| cannot| can not| won['\u2019]?t| will not| must decline| refuse"
-    r"|(?:['\u2019]m| am) (?:unable|not able))\b"
+_REFUSAL = re.compile(
+    r"""\W{0,4}(?:(?:i['\u2019]?m|i\ am)\ (?:\w{1,12}\ )?sorry|sorry|i\ apologi[sz]e|unfortunately
+        |as\ an?\ (?:ai|language\ model)[^,.]{0,40})?[\s,.!]{0,4}(?:but\ )?
+    i(?:\ can['\u2019]?t|\ can\ ?not|\ won['\u2019]?t|\ will\ not|\ must\ decline|\ refuse
+        |(?:['\u2019]m|\ am)\ (?:unable|not\ able))\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _REQUEST_ID_OR_TIME = re.compile(
     r"\b(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])[\w-]{12,64}\b|\d\d:\d\d:\d\d\S*", re.IGNORECASE
@@ -65,7 +65,7 @@ def usable_mask(texts: Sequence[str | None]) -> NDArray[np.bool_]:
 
 def refusal_mask(texts: Sequence[str]) -> NDArray[np.bool_]:
     """Those that open by declining, in English. Other refusals show only as changed text."""
-    return pl.Series(texts, dtype=pl.String).str.contains(_REFUSAL).to_numpy()
+    return np.fromiter((_REFUSAL.match(text) is not None for text in texts), bool, len(texts))
 
 
 def is_one_message(texts: Sequence[str], share: float = REPEATED_SHARE) -> bool:

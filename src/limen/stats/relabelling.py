@@ -259,10 +259,11 @@ def residuals(values: Floats) -> Floats:
     return np.where(present, values - means[:, None], 0)
 
 
-def unevenness(noise: Floats, later: Flags) -> float:
-    """`noise` is each column's sum of 1 / draws over the items that it has."""
-    squares = contrasts(later) ** 2
-    return max(1.0, float(ratio(squares @ noise, squares.sum() * noise.mean(), 1)))
+def unevenness(noise: Floats, splits: Flags) -> list[float]:
+    """For each split. `noise` is each column's sum of 1 / draws over the items that it has."""
+    squares = contrasts(splits) ** 2
+    times = ratio(squares @ noise, squares.sum(axis=1) * noise.mean(), 1)
+    return [max(1.0, one) for one in times.tolist()]
 
 
 def dealt(cluster: Ints, first: Flags, most: int = MOST_UNITS) -> Ints:

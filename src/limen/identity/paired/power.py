@@ -13,7 +13,7 @@ from scipy import special
 
 from limen.document.comparison import PowerPoint, Yardstick
 from limen.identity.paired.share import Matches
-from limen.identity.paired.sketch import BODY_BITS, body, ones
+from limen.identity.paired.sketch import BODY_BITS, OPENING_BITS, body, ones
 from limen.identity.paired.style import most_blocks
 from limen.identity.paired.tracks import PairTrack, WordsTrack
 from limen.stats.arrays import TIE, Floats
@@ -27,8 +27,8 @@ POWER = 0.8
 
 _SPLITS = 128
 """Enough for the null's spread and skew."""
-_WORD_GRAMS = 2 * 24
-"""The grams that responses share when each opens with one seven-letter word, counted twice."""
+_WORD_GRAMS = 24
+"""The grams that responses share when each opens with one seven-letter word."""
 _WORD_APART = 110
 """The grams in which a response differs from itself without that word."""
 
@@ -101,7 +101,7 @@ def _caught_if_rewritten(
     def caught(share: float) -> float:
         each = repeats * _by_unit(share * n_items, min(_clusters(track), MOST_UNITS))
         beyond = _past_tolerance(matches, share, track.tolerance, whole) if track.tolerance else 1
-        return min(planted.power(each, pattern), beyond)
+        return min(planted.power(each, pattern, 1 / repeats - 1), beyond)
 
     return caught
 
@@ -112,8 +112,11 @@ class _Planted:
         self.splits = splits_of(self.width, int(test.later.sum()), _SPLITS)
         self.noise = test.statistic.table(self.splits)
 
-    def power(self, gains: Floats, pattern: Floats) -> float:
-        """If each unit's statistic gains so much, and `pattern` times that under other splits."""
+    def power(self, gains: Floats, pattern: Floats, luck: float = 0) -> float:
+        """If each unit's statistic gains so much, and `pattern` times that under other splits.
+
+        A gain's variance is `luck` times its square.
+        """
         # Even the clearest change needs enough units that chance would not line them all up.
         if np.count_nonzero(gains) * math.log(len(self.splits)) < math.log(8 / self.level):
             return 0.0
@@ -124,7 +127,7 @@ class _Planted:
         variance, third = (float((table**power).mean(axis=1).sum()) for power in (2, 3))
         z = -float(special.ndtri(self.level))
         critical = z * math.sqrt(variance) + max(third, 0) / variance * (z * z - 1) / 6  # Cornish
-        spread = math.sqrt(max(float(self.noise.var(axis=1).sum()), TIE))
+        spread = math.sqrt(max(float(self.noise.var(axis=1).sum() + luck * gains @ gains), TIE))
         return float(special.ndtr((gains.sum() - self.test.allowance - critical) / spread))
 
 
@@ -144,9 +147,10 @@ def _by_unit(items: float, units: int) -> Floats:
 def _word_size(track: WordsTrack) -> float:
     """How far the added word moves an average item, in units of its widest difference."""
     sample = slice(None, None, 1 + len(track.close) // 200)
-    unset = 1 - ones(body(track.style.sketches[track.close[sample].max(axis=(1, 2))])) / BODY_BITS
-    lengths = np.sqrt(track.style.widest[sample] + _WORD_APART)
-    return math.sqrt(_WORD_GRAMS) * math.fsum(unset / lengths) / len(unset)
+    bits = track.style.sketches[track.close[sample].max(axis=(1, 2))]
+    lengths, in_body = np.sqrt(track.style.widest[sample] + _WORD_APART), ones(body(bits))
+    unset = 1 - in_body / BODY_BITS, 1 - (ones(bits) - in_body) / OPENING_BITS
+    return math.sqrt(_WORD_GRAMS) * math.hypot(*(np.mean(own / lengths) for own in unset))
 
 
 def _past_tolerance(matches: Matches, share: float, tolerance: float, level: float) -> float:

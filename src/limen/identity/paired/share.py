@@ -20,7 +20,7 @@ MIN_OWN_RATE = 0.05
 """The share is a ratio to this rate, and is wild when that is near zero."""
 MIN_REPEATS = 5
 """Below either floor, exact matches are too rare to measure a share with."""
-_NEIGHBOURS, _SURE = 16, 1.5
+_NEIGHBOURS, _SURE = 16, 1
 """How many draws show whether neighbours are more alike, and by how many standard errors."""
 
 
@@ -117,30 +117,41 @@ def share_from_neighbours(reference: Codes, suspect: Codes, cluster: Ints) -> fl
     the distance between the sides, as if one had followed the other.
     """
     sides = [codes[:, :_NEIGHBOURS] for codes in (reference, suspect)]
-    fits = [_decay(codes, cluster) for codes in sides if codes.shape[1] > 2]
-    if not fits:
+    matches = [_matching(codes) for codes in sides if codes.shape[1] > 2]
+    if not matches or not _fade(matches, cluster):
         return 0.0
-    slopes, errors, rates, lags = np.array(fits).T
-    weights = 1 / np.maximum(errors, 1e-6) ** 2
-    slope = float(slopes @ weights / weights.sum())
-    if slope * math.sqrt(weights.sum()) < _SURE:
-        return 0.0
-    # One changed run at the end of a side slopes too, but only on that side.
-    slope = max(min(slope, float((slopes + 2 * errors).min())), 0)
+    slopes, rates, lags = np.array(list(map(_decay, matches))).T
     further = (sides[0].shape[1] + sides[1].shape[1]) / 2 - lags.min()
-    return float(slope * further / max(rates.max(), MIN_OWN_RATE))
+    return float(max(slopes.mean(), 0) * further / max(rates.max(), MIN_OWN_RATE))
 
 
-def _decay(codes: Codes, cluster: Ints) -> tuple[float, float, float, float]:
-    """The fall in matches with each step apart, its error, their rate and their mean distance."""
-    left, right = column_pairs(codes.shape[1])
-    one, other, lag = codes[:, left], codes[:, right], (right - left).astype(float)
-    equal, centred = np.where((one >= 0) & (other >= 0), one == other, np.nan), lag - lag.mean()
-    slopes = -(residuals(equal) @ centred) / (centred @ centred) / max(len(codes), 1)
-    by_cluster = np.bincount(np.unique(cluster, return_inverse=True)[1], slopes)
-    rate = float(ratio(np.nansum(equal), (~np.isnan(equal)).sum(), 0))
-    spread = math.sqrt(len(by_cluster) * by_cluster.var(ddof=1)) if by_cluster[1:].size else 1.0
-    return math.fsum(slopes), spread, rate, float(lag.mean())
+def _matching(codes: Codes) -> Floats:
+    """Items by draws by draws."""
+    one, other = codes[:, :, None], codes[:, None]
+    return np.where((one >= 0) & (other >= 0), one == other, np.nan)
+
+
+def _fade(matches: list[Floats], cluster: Ints) -> bool:
+    """Whether of three draws in a row, both neighbouring pairs match more than the outer one.
+
+    A run that changed also makes far draws differ, but one neighbouring pair shows it just as much.
+    """
+    gains = np.zeros(len(cluster))
+    for equal in matches:
+        near, far = (np.diagonal(equal, lag, 1, 2) for lag in (1, 2))
+        first, second = np.nan_to_num(near[:, :-1] - far), np.nan_to_num(near[:, 1:] - far)
+        gains += np.where(first.sum(axis=0) < second.sum(axis=0), first, second).sum(axis=1)
+    by_cluster = np.bincount(np.unique(cluster, return_inverse=True)[1], gains)
+    return bool(by_cluster.sum() > _SURE * math.sqrt(by_cluster @ by_cluster))
+
+
+def _decay(equal: Floats) -> tuple[float, float, float]:
+    """The fall in matches with each step apart, their rate, and their mean distance."""
+    left, right = column_pairs(equal.shape[1])
+    pairs, lag = equal[:, left, right], right - left
+    centred = lag - lag.mean()
+    slope = -float(residuals(pairs).mean(axis=0) @ centred / (centred @ centred))
+    return slope, float(ratio(np.nansum(pairs), (~np.isnan(pairs)).sum(), 0)), float(lag.mean())
 
 
 def _equal_pairs(codes: Codes) -> tuple[Ints, Ints]:

@@ -54,10 +54,10 @@ class Track(ABC):
         self._noise = ratio(1, self.counts, 0).sum(axis=0)
 
     def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
-        noise = self._noise[columns]
+        found, uneven = self._tests(columns, splits), unevenness(self._noise[columns], splits)
         return [
-            [test._replace(unevenness=unevenness(noise, later)) for test in tests]
-            for tests, later in zip(self._tests(columns, splits), splits, strict=True)
+            [test._replace(unevenness=own) for test in tests]
+            for tests, own in zip(found, uneven, strict=True)
         ]
 
     @abstractmethod
