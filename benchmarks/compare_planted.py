@@ -94,26 +94,35 @@ def alike_draws(seed, items, draws, kept):
 def with_changed_runs(design, trial, count):
     """The last runs of the suspect have another producer."""
     reference, suspect = _pair(design, trial)
-    other, is_late = _side(design, "other", trial, style=1), pl.col("draw_id").cast(int) >= (
-        design["draws"][1] - count
+    other, is_late = (
+        _side(design, "other", trial, style=1),
+        pl.col("draw_id").cast(int) >= (design["draws"][1] - count),
     )
-    return reference, suspect.with_columns(text=pl.when(is_late).then(other["text"]).otherwise("text"))
+    return reference, suspect.with_columns(
+        text=pl.when(is_late).then(other["text"]).otherwise("text")
+    )
 
 
 def mixed(trials=100):
-    print_header("draws", "changed runs", "interval covers", "caught where that is the stated share")
+    print_header(
+        "draws", "changed runs", "interval covers", "caught where that is the stated share"
+    )
     for draws, count in ((2, 30), 1), ((1, 30), 1), ((1, 8), 1), ((2, 8), 2), ((4, 12), 3):
         design, share = {"items": 200, "draws": draws, "repeat": 0.9}, count / draws[1]
         stated = _compare(*_pair(design, "clean")).rho_min
         found = [_compare(*with_changed_runs(design, trial, count)) for trial in range(trials)]
-        covered = sum(one.changed_share_ci95.lo <= share <= one.changed_share_ci95.hi for one in found)
+        covered = sum(
+            one.changed_share_ci95.lo <= share <= one.changed_share_ci95.hi for one in found
+        )
         caught = sum(one.verdict == "SUBSTITUTED" for one in found) if share >= stated else ""
         print_row("{} + {}".format(*draws), count, f"{covered} of {trials}", caught)
     print()
     print_header("one producer, 4 + 4: chance that a draw copies its neighbour", "alarms")
     for kept in (0.1, 0.3, 0.5, 0.8):
         halves = {"reference_draws": "0,1,2,3", "suspect_draws": "4,5,6,7"}
-        found = [compare(as_draws(alike_draws(n, 300, 8, kept)), **halves) for n in range(3 * trials)]
+        found = [
+            compare(as_draws(alike_draws(n, 300, 8, kept)), **halves) for n in range(3 * trials)
+        ]
         print_row(kept, f"{sum(one.verdict == 'SUBSTITUTED' for one in found)} of {len(found)}")
 
 

@@ -9,26 +9,7 @@ import polars as pl
 from benchmarks.timing import DATA
 
 FIRST_DAY = date(2026, 1, 1)
-WORDS = np.array(
-    [
-        "It",
-        "The",
-        "As",
-        "A",
-        "Sure",
-        "This",
-        "We",
-        "So",
-        "You",
-        "In",
-        "To",
-        "Of",
-        "Yes",
-        "Here",
-        "I",
-        "Hello",
-    ]
-)
+WORDS = np.array(["It", "The", "As", "A", "Sure", "This", "We", "So", "You", "In", "To", "Of"])
 
 
 def day(night):

@@ -15,7 +15,7 @@ from limen.table.matrix import ranked
 
 WEIGHT = 120
 """Beside the responses' signals, the score gets most of a false-alarm rate."""
-TO_LOSSES = 0.9
+TO_LOSSES = 0.95
 """The part of it that goes to finding a loss, and not a gain."""
 LEAST_CHANGE = 0.005
 """Of the score's range. Steady endpoints move by less."""

@@ -14,7 +14,7 @@ import numpy as np
 from limen.stats.arrays import TIE, Flags, Floats, ratio
 from limen.stats.relabelling import Outcome, Statistic, Test, outcomes
 
-WINDOWS = {1: 12, 2: 12, 3: 12, 4: 12, 8: 1, 16: 1}
+WINDOWS = {1: 240, 2: 240, 3: 240, 4: 240, 8: 5, 16: 1}
 """How many of the latest runs are tested, and their weights. Long ones find small changes late."""
 YEAR = 365
 _DIFFERS, _ALSO = 0.01, 0.001
@@ -22,9 +22,11 @@ _DIFFERS, _ALSO = 0.01, 0.001
 _LIKE, _KEPT_CONTRAST = 3, 0.75
 """A period and the state that it returns to differ from the period between by as much, within
 this factor. Pooled, they keep this part of the difference."""
-_MOST_PERSISTENT, _PERSISTENCE = 0.4, 1.5
+_MOST_PERSISTENT, _PERSISTENCE = 0.4, 2
 """Variance that neighbouring runs share counts up to this part of the rest, since more is a drift.
 It is measured against the nearest runs, which miss some of it, and so is multiplied."""
+_UNSEEN = 0.0225
+"""This part of a run's variance is taken to persist, however little of it does so far."""
 _REACH, _STATES_TRIED = 8, 8
 """How many runs a change's date may move once later runs are in, and how far a return may go."""
 
@@ -150,7 +152,8 @@ def run_variance(test: Test) -> float:
     scale = own / max(test.statistic.moments(1)[1], TIE) * (1 + 1 / (len(test.later) - 1))
     seen = (n_earlier - 1) * max(of_runs - of_draws, 0) * scale
     mixed = (imagined * (times - 1) * own + seen) / (imagined + n_earlier - 1)
-    return mixed + _PERSISTENCE * persistent * (1 - 1 / n_later) * min(1, n_later * scale)
+    shared = _PERSISTENCE * persistent + _UNSEEN * max(of_runs, of_draws)
+    return mixed + shared * (1 - 1 / n_later) * min(1, n_later * scale)
 
 
 def run_noise(statistic: Statistic, earlier: Flags) -> tuple[float, float, float]:

@@ -58,7 +58,7 @@ class Evidence:
     level: float
     tolerance: float
     from_neighbours: float
-    """Tolerated as well, since draws made back to back may be more alike."""
+    """Tolerated as well, unless the tolerance is 0, since draws made back to back may be more alike."""
     tests: list[Test]
     beyond: list[Outcome]
     """Each test, of a change past the tolerance."""
@@ -118,7 +118,7 @@ def weigh(signals: list[Sides], level: float, tolerance: float) -> Evidence:
     alike = max(
         (share_from_neighbours(w.reference, w.suspect, w.cluster) for w in words), default=0
     )
-    alike = min(alike, (1 - tolerance) / 2)
+    alike = min(alike, (1 - tolerance) / 2) if tolerance else 0.0
     tracks, tests = {}, []
     for sides in signals:
         layout = sides.layout

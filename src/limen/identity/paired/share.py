@@ -20,7 +20,7 @@ MIN_OWN_RATE = 0.05
 """The share is a ratio to this rate, and is wild when that is near zero."""
 MIN_REPEATS = 5
 """Below either floor, exact matches are too rare to measure a share with."""
-_NEIGHBOURS, _SURE = 16, 1
+_NEIGHBOURS, _SURE = 16, 1.5
 """How many draws show whether neighbours are more alike, and by how many standard errors."""
 
 

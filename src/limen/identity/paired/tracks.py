@@ -182,21 +182,29 @@ class WordsTrack(PairTrack):
         by_grams = Energy(unit_totals(centred, style.block))
         usual = bounded(residuals(style.commonness(columns)))
         commonness = Difference(unit_totals(usual, self.unit[style.items]))
-        found = []
+        # Where most responses repeat, a change is likelier to be in a few items than in a style.
+        found, mostly_repeats = [], 2 * np.nansum(unequal) < np.count_nonzero(~np.isnan(unequal))
         for later, along in zip(splits, style.shifts(columns, splits), strict=True):
             rows = self._tolerated(columns, later, self.repeats(unequal, later))
             shift, allowed = Difference(along), rows * rows / 2
             a, b = (max(one.moments(int(later.sum()))[1], TIE) ** -0.5 for one in (shift, by_grams))
             both = Sum([(shift, a), (by_grams, b)])
-            test, eighth = partial(Test, self.signal.name, later=later), self.weight / 8
-            alone = eighth * (2 if both.varies else 6)
+            test, part = partial(Test, self.signal.name, later=later), self.weight / 16
+            alone = 4 if both.varies else 12
+            together, few = (2, 7) if mostly_repeats else (7, 2)
             found.append(
                 [
-                    test(shift, weight=alone, allowance=allowed, degree=2, kind="shift"),
-                    test(both, weight=3 * eighth, allowance=a * allowed + b * rows, degree=0),
-                    test(by_matches, weight=eighth, allowance=rows, degree=2, kind="matches"),
-                    test(sparse, weight=eighth, allowance=rows, degree=4, kind="sparse"),
-                    test(commonness, weight=eighth, allowance=2 * rows, falls=0.5, kind="usual"),
+                    test(shift, weight=alone * part, allowance=allowed, degree=2, kind="shift"),
+                    test(
+                        both,
+                        weight=together * part,
+                        allowance=a * allowed + b * rows,
+                        degree=0,
+                        kind="both",
+                    ),
+                    test(sparse, weight=few * part, allowance=rows, degree=4, kind="sparse"),
+                    test(by_matches, weight=2 * part, allowance=rows, degree=2, kind="matches"),
+                    test(commonness, weight=part, allowance=2 * rows, falls=0.5, kind="usual"),
                 ]
             )
         return found
