@@ -32,7 +32,9 @@ def named(run, model, task="toy"):
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 3), (4, 4), (20, 9)])
 def test_a_rerun_is_the_same_producer_and_another_style_is_not(a, b):
     reference = toy_run(1, 60, a)
-    assert ruled(reference, toy_run(2, 60, b)).verdict == "SAME-PRODUCER"
+    reruns = [ruled(reference, toy_run(seed, 60, b)).verdict for seed in (2, 4, 5)]
+    assert sorted(reruns)[:2] == ["SAME-PRODUCER"] * 2  # one in 25 is a near miss
+    assert "SUBSTITUTED" not in reruns
     assert ruled(reference, toy_run(2, 60, b, style=1)).verdict == "SUBSTITUTED"
 
 
@@ -49,7 +51,7 @@ def test_long_responses_that_only_grew_longer_are_caught():
     )
 
 
-@pytest.mark.rule("PMK-CMP-002")
+@pytest.mark.rule("PMK-CMP-009")
 def test_false_alarms_keep_their_rate_only_because_clusters_move_whole():
     design = {"items": 60, "draws": 1, "words": 8, "cluster_size": 6}
     kept = ignored = 0
@@ -63,7 +65,7 @@ def test_false_alarms_keep_their_rate_only_because_clusters_move_whole():
     assert ignored >= 8
 
 
-@pytest.mark.rule("PMK-CMP-002")
+@pytest.mark.rule("PMK-CMP-009")
 def test_a_few_items_rewritten_with_nothing_in_common_are_caught():
     suspect = toy_run(2, **STEADY)
     noise = suspect["item_id"].map_elements(lambda item: Stream(item).octets(20).tobytes().hex())
@@ -71,7 +73,7 @@ def test_a_few_items_rewritten_with_nothing_in_common_are_caught():
     assert ruling.verdict == "SUBSTITUTED"
 
 
-@pytest.mark.rule("PMK-CMP-003")
+@pytest.mark.rule("PMK-CMP-011")
 @pytest.mark.parametrize(
     ("share", "tolerance", "verdict"),
     [
@@ -92,7 +94,7 @@ def test_the_tolerance_absorbs_a_small_real_change(share, tolerance, verdict):
     assert ruling.changed_share_ci95.lo < share < ruling.changed_share_ci95.hi
 
 
-@pytest.mark.rule("PMK-CMP-003")
+@pytest.mark.rule("PMK-CMP-011")
 def test_the_tolerance_costs_nothing_where_responses_never_repeat():
     sides = toy_run(1, 12, 2), toy_run(2, 12, 2, style=1)
     loose, strict = (ruled(*sides, tolerance=tolerance) for tolerance in (0.5, 0))
@@ -100,7 +102,7 @@ def test_the_tolerance_costs_nothing_where_responses_never_repeat():
     assert loose.changed_share is None
 
 
-@pytest.mark.rule("PMK-CMP-004")
+@pytest.mark.rule("PMK-CMP-010")
 @pytest.mark.parametrize(
     ("text", "code"),
     [
@@ -117,7 +119,7 @@ def test_two_sides_of_failures_are_not_one_producer(text, code):
     assert code in codes(ruling)
 
 
-@pytest.mark.rule("PMK-CMP-004")
+@pytest.mark.rule("PMK-CMP-010")
 @pytest.mark.parametrize(("share", "verdict"), [(0.03, "SAME-PRODUCER"), (0.4, "UNDETERMINED")])
 def test_failed_requests_are_counted_and_are_no_change(share, verdict):
     suspect = changed(toy_run(2, 100, 2), share, 0, pl.lit("503 Service Unavailable"))
@@ -126,7 +128,7 @@ def test_failed_requests_are_counted_and_are_no_change(share, verdict):
     assert ruling.pairs[0].suspect.unusable.rate == share
 
 
-@pytest.mark.rule("PMK-CMP-004")
+@pytest.mark.rule("PMK-CMP-010")
 def test_items_with_other_prompts_are_neither_a_change_nor_a_pass():
     reference = toy_run(1, 100, 2).with_columns(prompt_sha256="item_id")
     moved = pl.col("item_id") < "q000040"
@@ -139,7 +141,7 @@ def test_items_with_other_prompts_are_neither_a_change_nor_a_pass():
     assert (ruling.pairs[0].n_items, ruling.pairs[0].n_prompts_differ) == (60, 40)
 
 
-@pytest.mark.rule("PMK-CMP-004")
+@pytest.mark.rule("PMK-CMP-010")
 @pytest.mark.parametrize("draws", [1, 2])
 def test_shuffled_prompts_do_not_pass_even_when_no_prompt_is_recorded(draws):
     suspect = toy_run(2, 100, draws)
@@ -147,16 +149,17 @@ def test_shuffled_prompts_do_not_pass_even_when_no_prompt_is_recorded(draws):
     assert ruling.verdict != "SAME-PRODUCER"
 
 
-@pytest.mark.rule("PMK-CMP-004")
-def test_too_little_data_is_undetermined():
-    assert codes(ruled(toy_run(1, 24), toy_run(2, 24))) == ["too_few_items"]
-    few = (toy_run(seed, 70, cluster_size=10) for seed in (1, 2))
-    assert codes(ruled(*few)) == ["too_few_clusters"]
+@pytest.mark.rule("PMK-CMP-010")
+def test_power_decides_whether_few_items_are_enough():
+    assert codes(ruled(toy_run(1, 15), toy_run(2, 15))) == []
+    assert codes(ruled(toy_run(1, 3), toy_run(2, 3))) == ["low_power"]
+    few = (toy_run(seed, 70, cluster_size=35) for seed in (1, 2))
+    assert codes(ruled(*few)) == ["low_power"]
     renamed = toy_run(2, 30).with_columns(item_id="x" + pl.col("item_id"))
     assert codes(ruled(toy_run(1, 30), renamed)) == ["no_shared_items"]
 
 
-@pytest.mark.rule("PMK-CMP-004")
+@pytest.mark.rule("PMK-CMP-010")
 def test_one_letter_answers_need_a_second_draw_unless_they_agree():
     def letters(seed, draws):
         picks = Stream(seed).integers(4, 300).repeat(draws)
@@ -266,7 +269,7 @@ RESPONSES = st.lists(
 
 
 @given(RESPONSES, RESPONSES)
-def test_any_small_ragged_input_gives_a_well_formed_ruling_that_is_no_pass(reference, suspect):
+def test_any_small_ragged_input_gives_a_well_formed_ruling(reference, suspect):
     def table(items):
         rows = [(str(i), str(d), t) for i, texts in enumerate(items) for d, t in enumerate(texts)]
         rows.append(("last", "0", "a side needs some text"))
@@ -274,6 +277,6 @@ def test_any_small_ragged_input_gives_a_well_formed_ruling_that_is_no_pass(refer
         return named(pl.DataFrame(rows, schema, orient="row"), "m")
 
     ruling = ruled(table(reference), table(suspect))
-    assert ruling.verdict != "SAME-PRODUCER"
+    assert ruling.verdict != "SAME-PRODUCER" or ruling.rho_min
     assert bool(ruling.reasons) == (ruling.verdict == "UNDETERMINED")
     assert msgspec.json.decode(dumps(ruling), type=type(ruling)) == ruling

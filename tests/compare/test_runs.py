@@ -27,7 +27,7 @@ def code(identity):
     return identity.reason.split(":")[0]
 
 
-@pytest.mark.rule("PMK-CMP-007")
+@pytest.mark.rule("PMK-CMP-012")
 @pytest.mark.parametrize("design", [{"items": 60}, {"items": 60, "repeat": 0.8}])
 @pytest.mark.parametrize("pattern", ["AB", *PATTERNS, "AAAABAAC", "A" + "B" * 13, "AABBCCAA"])
 def test_the_changed_runs_and_the_first_change_are_named(pattern, design):
@@ -44,7 +44,7 @@ def test_steady_runs_are_one_producer(runs):
     assert (identity.verdict, identity.n_runs, identity.n_items) == ("SAME-PRODUCER", runs, 80)
 
 
-@pytest.mark.rule("PMK-CMP-007")
+@pytest.mark.rule("PMK-CMP-012")
 def test_two_producers_in_alternation_are_told_apart_by_their_answers_alone():
     def answers(producer, draws):
         run = toy_run(0, 200, 8).filter(pl.col("draw_id").is_in(list(draws)))
@@ -54,7 +54,7 @@ def test_two_producers_in_alternation_are_told_apart_by_their_answers_alone():
     assert audit(answers(1, "0356"), answers(2, "1247"))[0]["toy"].changed_draws == tuple("1247")
 
 
-@pytest.mark.rule("PMK-CMP-007")
+@pytest.mark.rule("PMK-CMP-012")
 def test_a_tasks_models_share_the_false_alarm_rate():
     models = [toy_run(n, 30, 4, words=6, model=f"m{n}") for n in range(40)]
     found = audit(*models, far=0.3)[0].values()
@@ -72,7 +72,7 @@ def test_what_cannot_be_tested_is_undetermined_for_its_own_reason():
         toy_run(2, 40, 3, model="cut").filter(cut_short),
         toy_run(3, 40, 3, model="moved").with_columns(prompt_sha256="draw_id"),
         toy_run(4, 40, 3, model="down").with_columns(text=pl.lit("ERROR")),
-        toy_run(5, 10, 3, model="small"),
+        toy_run(5, 4, 3, model="small"),
         toy_run(6, 40, 3, model="mute").drop("text"),
     )
     assert {identity.verdict for identity in found.values()} == {"UNDETERMINED"}
@@ -81,7 +81,7 @@ def test_what_cannot_be_tested_is_undetermined_for_its_own_reason():
         "cut": "runs_left_out",
         "moved": "prompts_differ",
         "down": "unusable_text",
-        "small": "too_few_items",
+        "small": "low_power",
         "mute": "the logs hold no response text",
     }
 

@@ -10,7 +10,7 @@ from pages import made
 from playwright.sync_api import sync_playwright
 
 import limen
-from limen import diff
+from limen import diff, watch
 
 OPEN_ALL = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -128,6 +128,15 @@ def test_a_diffs_page_loads_quietly_and_fits_a_phone(visit):
     tab.set_viewport_size({"width": 375, "height": 700})
     assert tab.evaluate(OVERFLOW) == 0
     assert tab.locator("h1").inner_text().startswith("REGRESSED: of 2 candidates")
+
+
+def test_a_watchs_page_has_a_dated_chart_and_fits_a_phone(visit):
+    tab = visit(watch(Path(__file__).parents[2] / "examples/nightly.csv", with_text=True).to_html())
+    tab.set_viewport_size({"width": 375, "height": 700})
+    assert tab.evaluate(OVERFLOW) == 0
+    labels = tab.locator("svg.chart").first.locator("text").all_text_contents()
+    assert {"2026-03-01", "2026-03-15", "60", "80", "date (UTC)"} <= set(labels)
+    assert "2026-03-16: recovery" in tab.locator("figure .legend").first.inner_text()
 
 
 @pytest.mark.parametrize("flags", [[], ["--with-text"]])

@@ -26,6 +26,8 @@ WRITES = {
     "limen report --step-summary": ("limen report {in}/t.csv --step-summary {out}", "s.md"),
     "limen diff --out": ("limen diff {in}/a.csv {in}/a.csv --out {out}", "d"),
     "limen diff --step-summary": ("limen diff {in}/a.csv {in}/a.csv --step-summary {out}", "s.md"),
+    "limen watch --out": ("limen watch {in}/a.csv --out {out}", "w"),
+    "limen watch --step-summary": ("limen watch {in}/a.csv --step-summary {out}", "s.md"),
     "limen gate --junit": ("limen gate {in}/r --junit {out}", "j.xml"),
     "limen gate --step-summary": ("limen gate {in}/r --step-summary {out}", "s.md"),
     "limen table --out": ("limen table {in}/t.csv --out {out}", "x.csv"),
@@ -78,7 +80,7 @@ NOT_PLACES = {
     *("--format", "--metric", "--column", "--model-name", "--pass-if", "--cluster-by", "--pair"),
     *("--stratify-by", "--rulings-version", "--scheduler", "--task", "--no-regression", "--route"),
     *("--window", "--commit", "--detector", "--view", "--task-as", "--supersedes", "--ruling"),
-    "--head",
+    *("--head", "--since"),
     *(
         f"--{side}-{what}"
         for side in ("reference", "suspect")

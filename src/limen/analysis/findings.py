@@ -58,10 +58,6 @@ def _drift_alarm(model: ModelRuling) -> Finding | None:
     failed = [
         one.p_value or 0 for one in (tests.score_trend, tests.run_effect) if one.state == "FAIL"
     ]
-    if changes := model.drift.changes:
-        runs, first = tuple(one.began_run for one in changes), changes[0]
-        sizes = tuple(size for one in first.details for size in (one.before or 0, one.after or 0))
-        return Finding("SCORE_CHANGE", key.task, key.model, runs, scores=sizes, detail=first.began)
     if not failed:
         return None
     # A dip and a return can tilt a line, though the ends are level.

@@ -97,9 +97,7 @@ class ScoreSeries:
         moved = (way * (means[1] - means[0])[shared]).round(9)
         clearest = shared[np.argsort(-moved, kind="stable")[: min(_EXAMPLES, (moved > 0).sum())]]
         examples = tuple(
-            Example(
-                self.items[row], *(f"scores {phrases.amount(one[row], measure)}" for one in means)
-            )
+            Example(self.items[row], *(phrases.amount(one[row], measure) for one in means))
             for row in clearest.tolist()
         )
         return [SignalChange("score", told, before, after)], examples

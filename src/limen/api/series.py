@@ -188,7 +188,9 @@ def _doubts(
     if not blind:
         absent.append(Reason("no_shared_signal", "no item has a score or a response in two runs"))
     unseen = [reason for own in blind for reason in own]
-    return (absent + unseen, []) if absent or all(blind) else ([], unseen)
+    if absent:
+        return absent, []
+    return (unseen, []) if all(blind) else ([], unseen)
 
 
 def _about_input(case: _Case, runs: Runs, since: str | None, draws: Draws) -> Iterator[Reason]:

@@ -10,7 +10,6 @@ Code = Literal[
     "SUBSTITUTED",
     "NEW_VERSION",
     "LATEST_RUNS",
-    "SCORE_CHANGE",
     "DRIFT_TREND",
     "DRIFT_SPREAD",
     "INPUT_WARNING",
@@ -29,7 +28,7 @@ Code = Literal[
 Test = Literal["identity", "drift", "grader"]
 CHANGED: tuple[Code, ...] = ("SUBSTITUTED", "NEW_VERSION")
 """A model changed between its runs, which blocks every claim on it."""
-DRIFTED: tuple[Code, ...] = ("LATEST_RUNS", "SCORE_CHANGE", "DRIFT_TREND", "DRIFT_SPREAD")
+DRIFTED: tuple[Code, ...] = ("LATEST_RUNS", "DRIFT_TREND", "DRIFT_SPREAD")
 
 
 class Finding(Record, frozen=True):

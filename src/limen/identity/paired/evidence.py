@@ -9,8 +9,9 @@ from limen.document.signals import SignalName
 from limen.identity.paired.layout import Layout, lay_out
 from limen.identity.paired.responses import Codes
 from limen.identity.paired.share import Matches, count_matches, share_from_neighbours
-from limen.identity.paired.signals import Rate, Signal, Words
-from limen.identity.paired.tracks import Track, track_of
+from limen.identity.paired.signals import Length, Rate, Signal, Vectors, Words
+from limen.identity.paired.text_track import WordsTrack
+from limen.identity.paired.tracks import LengthTrack, RateTrack, Track, VectorTrack
 from limen.stats.arrays import Flags, Ints
 from limen.stats.relabelling import Outcome, Test, outcomes
 
@@ -58,7 +59,7 @@ class Evidence:
     level: float
     tolerance: float
     from_neighbours: float
-    """Tolerated as well, unless the tolerance is 0, since draws made back to back may be more alike."""
+    """Added to any tolerance but 0, since draws made back to back may be more alike."""
     tests: list[Test]
     beyond: list[Outcome]
     """Each test, of a change past the tolerance."""
@@ -132,3 +133,12 @@ def weigh(signals: list[Sides], level: float, tolerance: float) -> Evidence:
 def _least_by_signal(found: list[Outcome]) -> dict[str, float]:
     names = dict.fromkeys(one.test.signal for one in found)
     return {name: min(one.p_value for one in found if one.test.signal == name) for name in names}
+
+
+def track_of(signal: Signal, codes: Codes, cluster: Ints, tolerance: float) -> Track:
+    if isinstance(signal, Words):
+        return WordsTrack(signal, codes, cluster, tolerance)
+    if isinstance(signal, Vectors):
+        return VectorTrack(signal, codes, cluster, tolerance)
+    kind = {Rate: RateTrack, Length: LengthTrack}[type(signal)]
+    return kind(signal, codes, cluster, tolerance)

@@ -25,7 +25,8 @@ from limen.identity.paired.responses import (
     numbered,
 )
 from limen.identity.paired.signals import COLUMNS, responses_of
-from limen.identity.paired.tracks import PairTrack, WordsTrack
+from limen.identity.paired.text_track import WordsTrack
+from limen.identity.paired.tracks import PairTrack
 from limen.table.series import versions_of, with_draw_order
 
 _COLUMNS = (*COLUMNS, "verdict", "score", "failure_kind", "cluster", "prompt_sha256")

@@ -15,7 +15,8 @@ from limen.document.comparison import PowerPoint, Yardstick
 from limen.identity.paired.share import Matches
 from limen.identity.paired.sketch import BODY_BITS, OPENING_BITS, body, ones
 from limen.identity.paired.style import most_blocks
-from limen.identity.paired.tracks import PairTrack, WordsTrack
+from limen.identity.paired.text_track import WordsTrack
+from limen.identity.paired.tracks import PairTrack
 from limen.stats.arrays import TIE, Floats
 from limen.stats.distributions import t_critical
 from limen.stats.relabelling import MOST_UNITS, Energy, Test, column_pairs, contrasts, splits_of
@@ -45,7 +46,7 @@ def power_curve(
     total = sum(t.weight for t in tests if t.signal == track.signal.name or t.statistic.varies)
     alike = _caught_if_alike(track, own, level / total, matches.n_items)
     points = []
-    rewritten = "matches" in own and matches.can_estimate
+    rewritten = "matches" in own and matches.can_estimate and len(own["matches"].later) > 2
     by_matches = _caught_if_rewritten(track, own, level / total, matches) if rewritten else None
     for share in shares:
         by_any = by_matches and by_matches(share)

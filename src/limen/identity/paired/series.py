@@ -9,12 +9,12 @@ from limen.document.reasons import Reason
 from limen.document.signals import Example, SignalChange
 from limen.identity.paired import undetermined
 from limen.identity.paired.describing import described
-from limen.identity.paired.evidence import Sides, both_sides, weigh
+from limen.identity.paired.evidence import Sides, both_sides, track_of, weigh
 from limen.identity.paired.examples import clearest_examples
 from limen.identity.paired.power import POWER, power_curve
 from limen.identity.paired.responses import grid_of, has_prompts, spread_of_items
 from limen.identity.paired.signals import responses_of
-from limen.identity.paired.tracks import PairTrack, track_of
+from limen.identity.paired.tracks import PairTrack
 from limen.stats.arrays import Ints, defined, ratio
 from limen.stats.periods import Period, ends_of, run_variance
 from limen.stats.relabelling import outcomes

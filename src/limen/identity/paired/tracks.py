@@ -2,20 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from limen.document.signals import SignalName
 from limen.identity.paired.responses import Codes
-from limen.identity.paired.signals import Length, Rate, Signal, Vectors, Words
-from limen.identity.paired.sketch import ones
-from limen.identity.paired.style import Style
-from limen.stats.arrays import TIE, Flags, Floats, Ints, batches, ratio, unit_totals
+from limen.identity.paired.signals import Signal, Vectors
+from limen.stats.arrays import Flags, Floats, Ints, batches, ratio, unit_totals
 from limen.stats.relabelling import (
     Difference,
     Energy,
-    Sum,
     Test,
     column_pairs,
     contrasts,
@@ -69,9 +66,11 @@ class Track(ABC):
 
     def _tolerated(self, columns: Sequence[int], later: Flags, repeats: float) -> float:
         """In items. The tolerance covers responses that repeat, and no others."""
+        return self.tolerance * repeats * self._shared(columns, later)
+
+    def _shared(self, columns: Sequence[int], later: Flags) -> int:
         held = self.counts[:, columns] > 0
-        shared = held[:, later].any(axis=1) & held[:, ~later].any(axis=1)
-        return self.tolerance * repeats * int(shared.sum())
+        return int((held[:, later].any(axis=1) & held[:, ~later].any(axis=1)).sum())
 
     def _difference(self, values: Floats) -> Difference:
         return Difference(unit_totals(values, self.unit))
@@ -156,60 +155,6 @@ class PairTrack(Track):
         return max(1 - float(totals[side].sum() / counts[side].sum()) for side in own)
 
 
-class WordsTrack(PairTrack):
-    def __init__(self, signal: Words, codes: Codes, cluster: Ints, tolerance: float) -> None:
-        super().__init__(signal, codes, cluster, tolerance)
-        self.words = signal
-
-    @cached_property
-    def style(self) -> Style:
-        return Style(self.close, self.words.sketches(self.close), self.cluster, self.varied)
-
-    def shown(self, code: int) -> str:
-        return self.words.texts[code]
-
-    def apart(self, one: Ints, other: Ints) -> Floats:
-        """Half for differing at all, and half for Jaccard's distance between their grams."""
-        sketches, sizes = self.style.sketches, self.style.sizes
-        unshared = ones(sketches[one] ^ sketches[other])
-        return np.asarray(0.5 + unshared / (sizes[one] + sizes[other] + unshared))
-
-    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
-        unequal, apart = self.distances(columns)
-        style, centred = self.style, residuals(apart[self.style.items])
-        sparse = Energy(centred, self.unit[style.items])
-        by_matches = Energy(unit_totals(residuals(unequal), self.unit))
-        by_grams = Energy(unit_totals(centred, style.block))
-        usual = bounded(residuals(style.commonness(columns)))
-        commonness = Difference(unit_totals(usual, self.unit[style.items]))
-        # Where most responses repeat, a change is likelier to be in a few items than in a style.
-        found, mostly_repeats = [], 2 * np.nansum(unequal) < np.count_nonzero(~np.isnan(unequal))
-        for later, along in zip(splits, style.shifts(columns, splits), strict=True):
-            rows = self._tolerated(columns, later, self.repeats(unequal, later))
-            shift, allowed = Difference(along), rows * rows / 2
-            a, b = (max(one.moments(int(later.sum()))[1], TIE) ** -0.5 for one in (shift, by_grams))
-            both = Sum([(shift, a), (by_grams, b)])
-            test, part = partial(Test, self.signal.name, later=later), self.weight / 16
-            alone = 4 if both.varies else 12
-            together, few = (2, 7) if mostly_repeats else (7, 2)
-            found.append(
-                [
-                    test(shift, weight=alone * part, allowance=allowed, degree=2, kind="shift"),
-                    test(
-                        both,
-                        weight=together * part,
-                        allowance=a * allowed + b * rows,
-                        degree=0,
-                        kind="both",
-                    ),
-                    test(sparse, weight=few * part, allowance=rows, degree=4, kind="sparse"),
-                    test(by_matches, weight=2 * part, allowance=rows, degree=2, kind="matches"),
-                    test(commonness, weight=part, allowance=2 * rows, falls=0.5, kind="usual"),
-                ]
-            )
-        return found
-
-
 class VectorTrack(PairTrack):
     def __init__(self, signal: Vectors, codes: Codes, cluster: Ints, tolerance: float) -> None:
         super().__init__(signal, codes, cluster, tolerance)
@@ -256,12 +201,3 @@ def bounded(residual: Floats) -> Floats:
     sizes = np.abs(residual)
     moved = sizes[sizes > 1e-9]
     return np.clip(residual / (2 * np.median(moved)), -1, 1) if len(moved) else 0 * residual
-
-
-def track_of(signal: Signal, codes: Codes, cluster: Ints, tolerance: float) -> Track:
-    if isinstance(signal, Words):
-        return WordsTrack(signal, codes, cluster, tolerance)
-    if isinstance(signal, Vectors):
-        return VectorTrack(signal, codes, cluster, tolerance)
-    kind = {Rate: RateTrack, Length: LengthTrack}[type(signal)]
-    return kind(signal, codes, cluster, tolerance)

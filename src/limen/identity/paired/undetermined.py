@@ -82,7 +82,7 @@ def about_items(n_held: int, n_wanted: int, whose: str) -> Iterator[Reason]:
     if n_held < MOST * n_wanted:
         yield Reason(
             "items_left_out",
-            f"{whose} has only {n_held:,} of the {plural(n_wanted, 'item')} that came before; "
+            f"{whose} has results for only {n_held:,} of the {plural(n_wanted, 'item')} that came before; "
             "collect the rest, or leave them out of both",
         )
 
@@ -116,7 +116,7 @@ def about_tolerance(
                 why = "but draws made back to back are more alike, which could explain it"
                 yield Reason("draws_alike", f"{told}, {why}; space the draws out in time")
             else:
-                why = f"too near the tolerance of {tolerance:.1%} to rule on"
+                why = f"but not surely more than the tolerance of {tolerance:.1%}"
                 yield Reason("near_tolerance", f"{told}, {why}; add items or draws")
             return
     for one in real:

@@ -47,12 +47,14 @@ def _latest(t: _Told) -> str:
 
 def _trend(t: _Told) -> str:
     first, last = t.scores
-    return f"{t.who} moved with time, from {first} in its first run to {last} in its last ({t.p})."
+    text = f"{t.who} moved with time, from {first} in its first run to {last} in its last ({t.p})."
+    return f"{text} {dated(t.ruling.drift.changes)}".rstrip()
 
 
 def _spread(t: _Told) -> str:
     text = f"{t.who} scored from {' to '.join(t.scores)} in single runs"
-    return f"{text}, further apart than chance allows ({t.p})."
+    text += f", further apart than chance allows ({t.p})."
+    return f"{text} {dated(t.ruling.drift.changes)}".rstrip()
 
 
 def _maybe_drift(t: _Told) -> str:
@@ -131,9 +133,6 @@ WORDINGS: dict[Code, _Wording] = {
         "NEW VERSION", lambda t: f"{t.who} was served as {names(t.one.names)}."
     ),
     "LATEST_RUNS": _Wording("LATEST RUNS", _latest),
-    "SCORE_CHANGE": _Wording(
-        "DRIFT", lambda t: f"{t.who}'s score did not hold steady. {dated(t.ruling.drift.changes)}"
-    ),
     "DRIFT_TREND": _Wording("DRIFT", _trend),
     "DRIFT_SPREAD": _Wording("DRIFT", _spread),
     "INPUT_WARNING": _Wording("WARNING", lambda t: t.one.detail or ""),
