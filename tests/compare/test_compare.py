@@ -152,7 +152,7 @@ def test_shuffled_prompts_do_not_pass_even_when_no_prompt_is_recorded(draws):
 @pytest.mark.rule("PMK-CMP-010")
 def test_power_decides_whether_few_items_are_enough():
     assert codes(ruled(toy_run(1, 15), toy_run(2, 15))) == []
-    assert codes(ruled(toy_run(1, 3), toy_run(2, 3))) == ["low_power"]
+    assert codes(ruled(toy_run(1, 4, 2), toy_run(2, 4, 2))) == ["low_power"]
     few = (toy_run(seed, 70, cluster_size=35) for seed in (1, 2))
     assert codes(ruled(*few)) == ["low_power"]
     renamed = toy_run(2, 30).with_columns(item_id="x" + pl.col("item_id"))

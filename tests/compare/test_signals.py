@@ -111,7 +111,7 @@ def test_log_probabilities_need_no_text():
 
     same = ruled(run(1), run(2))
     assert (same.verdict, same.pairs[0].rho_min_of) == ("SAME-PRODUCER", "lower_logprobs")
-    assert codes(ruled(run(1), run(2, 1.0))) == ["one_draw"]
+    assert codes(ruled(run(1), run(2).with_columns(pl.col("logprobs").reverse()))) == ["one_draw"]
     lower = run(2).with_columns(pl.col("logprobs").str.replace_all("-", "-1"))
     assert ruled(run(1), lower).verdict == "SUBSTITUTED"
     assert codes(ruled(run(1), letters(1))) == ["no_shared_signal"]
@@ -206,9 +206,9 @@ def test_a_suspect_must_cover_the_reference():
 
 @pytest.mark.rule("PMK-CMP-010")
 def test_a_near_miss_is_no_pass():
-    sides = toy_run(1, 8, 2), toy_run(2, 8, 2, style=1)
+    sides = toy_run(1, 6, 2), toy_run(2, 6, 2, style=1)
     p = ruled(*sides).p_value
-    assert 1e-5 < p < 0.1
+    assert 1e-3 < p < 0.1
     assert "possible_change" in codes(ruled(*sides, far=p / 3))
     assert "possible_change" not in codes(ruled(*sides, far=p / 7))
 
@@ -256,7 +256,9 @@ def test_any_mix_of_signals_gives_a_ruling(reference, suspect):
     def table(rows):
         rows = [*rows, {"item_id": "a", "text": "some"}]
         schema = dict.fromkeys(rows[0], pl.String) | {"output_tokens": pl.Int64}
-        return named(pl.DataFrame(rows, schema).with_row_index("draw_id"), "m")
+        return named(
+            pl.DataFrame(rows, schema).with_row_index("draw_id").cast({"draw_id": str}), "m"
+        )
 
     ruling = ruled(table(reference), table(suspect))
     assert bool(ruling.reasons) == (ruling.verdict == "UNDETERMINED")

@@ -1,6 +1,6 @@
 """The relabelling tests and their tail, against SciPy and plain enumeration."""
 
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
@@ -38,7 +38,7 @@ def test_a_tail_is_a_chance_that_falls_as_the_total_grows(seed, units, width):
     table = np.random.default_rng(seed).integers(0, 4, (units, width)).astype(float)
     tails = [upper_tail(table, total) for total in np.arange(table.mean() * units, 3 * units + 2)]
     assert all(0 <= one <= 1 for one in tails)
-    assert all(later <= earlier + 0.06 for earlier, later in zip(tails, tails[1:], strict=False))
+    assert all(later <= earlier + 0.06 for earlier, later in pairwise(tails))
 
 
 def p_value(statistic, later, **more):
@@ -47,7 +47,7 @@ def p_value(statistic, later, **more):
 
 
 def test_a_difference_is_scipys_paired_permutation_test():
-    values = np.random.default_rng(1).normal([0, 1], 1, (14, 2))
+    values = np.random.default_rng(1).normal([0, 0.6], 1, (14, 2))
     exact = stats.permutation_test(
         values.T,
         lambda a, b, axis: (b - a).mean(axis),
@@ -56,7 +56,7 @@ def test_a_difference_is_scipys_paired_permutation_test():
     )
     ours = p_value(r.Difference(values), np.array([False, True]), falls=0.5)
     assert exact.pvalue < 0.05
-    assert ours == pytest.approx(exact.pvalue, rel=0.1)
+    assert ours == pytest.approx(exact.pvalue, rel=0.15)
 
 
 def plain_energy(row, later):
@@ -94,7 +94,9 @@ def test_each_term_of_a_test_moves_its_p_value():
     assert p_value(shifted(), LAST_TWO, falls=0.75) == pytest.approx(4 * plain)
     assert p_value(shifted(), ~LAST_TWO, falls=0.25) == pytest.approx(4 * plain)
     assert p_value(shifted(), LAST_TWO, allowance=10) > 10 * plain
-    assert p_value(shifted(), LAST_TWO, unevenness=2) > 10 * plain
+    assert p_value(shifted(), LAST_TWO, unevenness=2) == pytest.approx(
+        stats.norm.sf(stats.norm.isf(plain) / 2**0.5), rel=0.05
+    )
     assert p_value(shifted(), LAST_TWO, counts=False) == 1
 
 

@@ -35,7 +35,7 @@ def test_steps_in_a_score(spans, expected):
 
 
 def test_a_change_has_its_size_and_the_items_that_show_it():
-    rows = nights((10, 0), (5, 0), rates=np.ones(100))
+    rows = w.table(verdict=np.ones((100, 15, 1), int))
     rows = rows.with_columns(verdict=pl.when(NIGHT >= 10, ITEM >= 70).then(0).otherwise("verdict"))
     (change,) = limen.watch(rows).changes
     assert (change.began, change.signals, change.n_runs) == ("2026-01-11T00:00:00Z", ("score",), 5)
@@ -48,7 +48,7 @@ def test_a_slow_slide_does_not_pass_for_noise():
 
 
 def test_a_change_below_half_a_point_is_none():
-    rows = nights((14, 0), rates=np.ones(4000))
+    rows = w.table(verdict=np.ones((4000, 14, 1), int))
     for lost, expected in (16, []), (24, [(8, False)]):
         failed = pl.when(NIGHT >= 8, lost > ITEM).then(0).otherwise("verdict")
         assert story(rows.with_columns(verdict=failed)) == expected
@@ -208,7 +208,8 @@ def test_a_run_is_a_run_id_or_else_a_day_or_else_a_draw_id():
     assert runs(rows) == [w.day(night) for night in range(3)]
     halves = rows.with_columns(run_id=pl.format("r{}", 11 - pl.col("draw_id")))
     assert runs(halves) == ["r10", "r11", "r8", "r9", "r6", "r7"]
-    assert runs(rows.with_row_index("run_id")) == runs(rows.with_columns(run_id=1)) == runs(rows)
+    assert runs(rows.with_row_index("run_id")) == runs(rows)
+    assert len(runs(rows.with_columns(run_id=1))) == 3
     assert runs(rows.drop("collected_at")) == list("012345")
 
 

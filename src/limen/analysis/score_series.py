@@ -8,7 +8,7 @@ import polars as pl
 from limen.document import phrases
 from limen.document.measure import Measure
 from limen.document.signals import Example, SignalChange
-from limen.stats.arrays import TIE, Flags, Floats, Ints, defined, ratio, unit_totals
+from limen.stats.arrays import Flags, Floats, Ints, defined, ratio, unit_totals
 from limen.stats.periods import Period, ends_of, run_variance
 from limen.stats.relabelling import Difference, Test, dealt, outcomes, residuals, unevenness
 from limen.table.matrix import ranked
@@ -42,7 +42,7 @@ class ScoreSeries:
         if "cluster" in rows:
             named = ranked(rows["cluster"])[1]
             cluster[item[named >= 0]] = len(cluster) + named[named >= 0]
-        self.unit = dealt(cluster, np.abs(residuals(self.values)).max(axis=1, initial=0) > TIE)
+        self.unit = dealt(cluster)
 
     def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
         return [[test] for test in self._tests(self.values[:, columns], columns, splits)]

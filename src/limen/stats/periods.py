@@ -22,6 +22,8 @@ _DIFFERS, _ALSO = 0.01, 0.001
 _LIKE, _KEPT_CONTRAST = 3, 0.75
 """A period and the state that it returns to differ from the period between by as much, within
 this factor. Pooled, they keep this part of the difference."""
+_NO_TRACE, _FADED = 0.05, 0.2
+"""A change has passed if later runs do not differ at this level, and keep under this part of it."""
 _MOST_PERSISTENT, _PERSISTENCE = 0.4, 2
 """Variance that neighbouring runs share counts up to this part of the rest, since more is a drift.
 It is measured against the nearest runs, which miss some of it, and so is multiplied."""
@@ -269,9 +271,20 @@ def _returns_to(tracks: Sequence[Track], state: list[int], before: list[int], ne
     if _signals(compared(tracks, state, new.runs, _DIFFERS), _DIFFERS):
         return False
     # That test may lack the power, so the two must also stand alike against the period between.
+    if not (contrast := _contrast(tracks, before, new)):
+        return True
+    is_blind = len(state) == len(new.runs) == 1  # one run against one has no energy
+    alike = 1 / _LIKE <= contrast(state[-len(new.runs) :]) <= _LIKE
+    return alike and (not is_blind or contrast(state + new.runs) >= _KEPT_CONTRAST)
+
+
+def _contrast(
+    tracks: Sequence[Track], before: list[int], new: Period
+) -> Callable[[list[int]], float] | None:
+    """How far any runs lie from those before, where the period itself lies at 1."""
     own = [one for one in compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
     if not (clearest := max(own, key=lambda one: one.z, default=None)) or clearest.z <= 0:
-        return True
+        return None
 
     def contrast(runs: list[int]) -> float:
         key = clearest.test.signal, clearest.test.kind
@@ -279,9 +292,7 @@ def _returns_to(tracks: Sequence[Track], state: list[int], before: list[int], ne
         kept = [one.effect for one in found if (one.test.signal, one.test.kind) == key]
         return max((one / (clearest.effect or 1) for one in kept), default=0)
 
-    is_blind = len(state) == len(new.runs) == 1  # one run against one has no energy
-    alike = 1 / _LIKE <= contrast(state[-len(new.runs) :]) <= _LIKE
-    return alike and (not is_blind or contrast(state + new.runs) >= _KEPT_CONTRAST)
+    return contrast
 
 
 def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
@@ -291,7 +302,7 @@ def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
         old, parts = periods[-1], [new]
         if "version" not in new.signals:
             after = new.detected + 1
-            if after < new.stop and _has_passed(tracks, old, new):
+            if _has_passed(tracks, old, new):
                 # It ended too soon after its alarm for the return to raise another.
                 parts = [replace(new, stop=after), replace(new, start=after, detected=after)]
             new, first = parts[0], max(old.start + 1, new.start - _REACH)
@@ -307,13 +318,10 @@ def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
 
 def _has_passed(tracks: Sequence[Track], old: Period, new: Period) -> bool:
     """Whether the runs since the alarm are like those before it, and not those that raised it."""
-    raised, since = (
-        list(range(new.start, new.detected + 1)),
-        new.runs[new.detected + 1 - new.start :],
-    )
-    if _signals(compared(tracks, old.runs, since, _DIFFERS, tolerant=False), _DIFFERS):
+    raised, since = replace(new, stop=new.detected + 1), list(range(new.detected + 1, new.stop))
+    if len(since) < len(raised.runs):
         return False
-    apart = compared(tracks, old.runs + since, raised, _ALSO)
-    return bool(_signals(apart, _ALSO)) and _returns_to(
-        tracks, old.runs, raised, replace(new, start=since[0])
-    )
+    if _signals(compared(tracks, old.runs, since, _NO_TRACE, tolerant=False), _NO_TRACE):
+        return False
+    contrast = _contrast(tracks, old.runs, raised)
+    return contrast is not None and contrast(since) < _FADED

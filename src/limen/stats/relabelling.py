@@ -266,9 +266,6 @@ def unevenness(noise: Floats, splits: Flags) -> list[float]:
     return [max(1.0, one) for one in times.tolist()]
 
 
-def dealt(cluster: Ints, first: Flags, most: int = MOST_UNITS) -> Ints:
-    """Each item's unit. Clusters with an item marked `first` go first, so that they spread."""
-    names, cluster = np.unique(cluster, return_inverse=True)
-    waits = np.bincount(cluster[first], minlength=len(names)) == 0
-    turn = np.argsort(np.argsort(waits, kind="stable"), kind="stable")
-    return np.asarray(turn[cluster] % most)
+def dealt(cluster: Ints, most: int = MOST_UNITS) -> Ints:
+    """Each item's unit. It does not depend on the data, so later runs leave earlier tests alone."""
+    return np.asarray(np.unique(cluster, return_inverse=True)[1] % most)

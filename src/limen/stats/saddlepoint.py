@@ -17,7 +17,8 @@ def upper_tail(table: Floats, total: float) -> float:
 
     Barndorff-Nielsen's (1986) form of the saddlepoint approximation. With K the cumulant
     generating function and K'(s) = total, it is 1 - Phi(w + log(u / w) / w), where
-    w = sqrt(2 (s total - K(s))) and u = s sqrt(K''(s)). Values on a lattice get half a step.
+    w = sqrt(2 (s total - K(s))) and u = s sqrt(K''(s)). Values on a lattice get Daniels's (1987)
+    correction, of half a step.
 
     >>> round(upper_tail(np.tile([0.0, 1.0], (20, 1)), 17), 4)  # 17 heads of 20: 0.0013
     0.0013
@@ -33,10 +34,10 @@ def upper_tail(table: Floats, total: float) -> float:
     if short > -step / 2:
         return least
     scale = math.sqrt(below.var(axis=1).sum())
-    return max(least, _approximated(below / scale, (short - step / 2) / scale))
+    return max(least, _approximated(below / scale, (short - step / 2) / scale, step / scale))
 
 
-def _approximated(values: Floats, total: float) -> float:
+def _approximated(values: Floats, total: float, step: float) -> float:
     """Each row's largest value is 0, and their sum's variance is 1."""
     tilt = total - float(values.mean(axis=1).sum())
     if tilt < 0.1:  # the formula divides by w, and so near the mean the normal law will do
@@ -54,5 +55,6 @@ def _approximated(values: Floats, total: float) -> float:
         newton = tilt + off / max(variance, _CLOSE)
         tilt = newton if low < newton < min(high, 4 * tilt) else min((low + high) / 2, 4 * tilt)
     exponent = tilt * total - float(np.log(sums / values.shape[1]).sum())
-    w, u = math.sqrt(2 * max(exponent, _CLOSE)), tilt * math.sqrt(max(variance, _CLOSE**2))
+    w = math.sqrt(2 * max(exponent, _CLOSE))
+    u = 2 / step * math.sinh(min(tilt * step / 2, 50)) * math.sqrt(max(variance, _CLOSE**2))
     return min(float(special.ndtr(-w - math.log(u / w) / w)), math.exp(-exponent))  # Chernoff's

@@ -13,8 +13,9 @@ from limen.document.changes import RunChange
 from limen.document.signals import Example, SignalChange, SignalName
 from limen.stats.arrays import Ints
 from limen.stats.periods import Period
+from limen.table.instants import DAY
 
-_DAY, _SEVERAL = 86_400_000_000, 3
+_SEVERAL = 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def runs_in_time(rows: pl.DataFrame) -> Runs:
     if "run_id" in rows and not rows["run_id"].has_nulls() and _names_runs(rows, dated):
         return runs_by(rows, rows["run_id"])
     if dated:
-        days = (rows["instant"] // _DAY).cast(pl.Int32).cast(pl.Date)
+        days = (rows["instant"] // DAY).cast(pl.Int32).cast(pl.Date)
         return runs_by(rows, days.cast(pl.String))
     slots = with_draw_order(rows)["slot"] + 1
     few = rows["draw_id"].n_unique() <= 2 * slots.n_unique()
@@ -58,7 +59,7 @@ def _names_runs(rows: pl.DataFrame, dated: bool) -> bool:
     """Not if it is an id for each request, or one for a whole series."""
     count, items = rows["run_id"].n_unique(), rows["item_id"].n_unique()
     is_shared = 2 * rows.n_unique(["run_id", "item_id"]) >= count * min(items, 3)
-    is_one = count == 1 and (not dated or (rows["instant"] // _DAY).n_unique() > 2)
+    is_one = count == 1 and (not dated or (rows["instant"] // DAY).n_unique() > 2)
     return is_shared and not is_one
 
 

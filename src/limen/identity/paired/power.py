@@ -82,7 +82,7 @@ def _caught_if_alike(
     pattern = contrasts(planted.splits) @ test.later
 
     def caught(share: float) -> float:
-        each = _by_unit(share * min(n_items, len(track.codes)), min(_clusters(track), most)) * size
+        each = _by_unit(share, min(n_items, len(track.codes)), min(_clusters(track), most)) * size
         return planted.power(each * (each.cumsum() - each) if test.falls is None else each, pattern)
 
     return caught
@@ -100,7 +100,7 @@ def _caught_if_rewritten(
     whole = level * sum(one.weight for one in tests.values())
 
     def caught(share: float) -> float:
-        each = repeats * _by_unit(share * n_items, min(_clusters(track), MOST_UNITS))
+        each = repeats * _by_unit(share, n_items, min(_clusters(track), MOST_UNITS))
         beyond = _past_tolerance(matches, share, track.tolerance, whole) if track.tolerance else 1
         return min(planted.power(each, pattern, 1 / repeats - 1), beyond)
 
@@ -136,12 +136,10 @@ def _clusters(track: PairTrack) -> int:
     return len(np.unique(track.cluster))
 
 
-def _by_unit(items: float, units: int) -> Floats:
-    """So many items, spread at random over the units that they reach."""
-    whole = math.floor(items + 1e-9)
-    reached = (
-        units if whole >= 4 * units else math.floor(units * (1 - (1 - 1 / units) ** whole) + 0.01)
-    )
+def _by_unit(share: float, n_items: int, units: int) -> Floats:
+    """That share of the items, chosen at random, by the units that they reach."""
+    whole = math.floor(share * n_items + 1e-9)
+    reached = min(math.floor(units * (1 - (1 - share) ** (n_items / units)) + 0.01), whole)
     return np.full(reached, whole / max(reached, 1))
 
 

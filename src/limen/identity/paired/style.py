@@ -33,7 +33,7 @@ class Style:
             [self._widest(codes[rows]) for rows in batches(len(codes), codes[0].size * 64)]
         )
         """By item: at most so many grams set two of its responses apart."""
-        block = dealt(cluster, varied, most_blocks(codes.shape[1]))
+        block = dealt(cluster, most_blocks(codes.shape[1]))
         # Items whose responses are all the same say nothing under any relabelling.
         kept = np.flatnonzero(varied) if varied.any() else np.arange(1)
         order = kept[np.argsort(block[kept], kind="stable")]

@@ -47,7 +47,7 @@ class Track(ABC):
         self.counts = (codes >= 0).sum(axis=2)
         highest = codes.max(axis=(1, 2), keepdims=True)
         self.varied: Flags = ((codes != highest) & (codes >= 0)).any(axis=(1, 2))
-        self.unit = dealt(cluster, self.varied)
+        self.unit = dealt(cluster)
         self._noise = ratio(1, self.counts, 0).sum(axis=0)
 
     def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:

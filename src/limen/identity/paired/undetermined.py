@@ -82,8 +82,8 @@ def about_items(n_held: int, n_wanted: int, whose: str) -> Iterator[Reason]:
     if n_held < MOST * n_wanted:
         yield Reason(
             "items_left_out",
-            f"{whose} has results for only {n_held:,} of the {plural(n_wanted, 'item')} that came before; "
-            "collect the rest, or leave them out of both",
+            f"{whose} has results for only {n_held:,} of the {plural(n_wanted, 'item')} "
+            "that came before; collect the rest",
         )
 
 
@@ -165,11 +165,12 @@ def about_one_draw(
         signal, layout = sides.signal, sides.layout
         if not isinstance(signal, Words | Vectors) or layout.codes.shape[1:] != (2, 1):
             continue
-        codes, differing = layout.codes[:, :, 0], 1 - (sides.matches.identical.rate or 0)
+        codes = layout.codes[:, :, 0]
+        differing = float(np.mean(codes[:, 0] != codes[:, 1]))
         same_answer = (
             1 - differing if same_answer is None and signal.name == "answer" else same_answer
         )
-        if not len(codes) or differing <= tolerance + 1e-12:
+        if differing <= tolerance + 1e-12:
             continue
         remedy = "add a second draw to either side"
         if isinstance(signal, Vectors):
