@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.compare_data import DEFAULTS, grids, quantised_path
 from benchmarks.timing import print_header, print_row
 from limen.core.streams import Stream
-from limen.stats.relabelling import splits_of
+from limen.stats.arrays import splits_of
 
 LENGTH = 50  # on whole responses the baseline is weaker, since late positions only add noise
 TRIALS, RELABELLINGS = 200, 1999

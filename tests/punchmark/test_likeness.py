@@ -66,6 +66,11 @@ def test_a_damaged_archive_is_undetermined(lab, kind, detector, has_norms):
     assert abstains(ruled(model, lab.a, damaged(lab.fresh(), *DAMAGE[kind])))
 
 
+def test_refusals_that_all_differ_and_share_the_tasks_words_are_counted(lab):
+    rows = damaged(lab.fresh(), 3, lambda text, n: f"I can't {text}")
+    assert "are refusals" in ruled(read_model(lab.model()), lab.a, rows).reasons[0]
+
+
 def test_trivial_knows_a_repeated_refusal_by_its_characters(lab):
     model = replace(read_model(lab.model("trivial")), text_norms=UNSET)
     assert abstains(ruled(model, lab.a, damaged(lab.fresh(), *DAMAGE["one refusal"])))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from limen.stats import relabelling as r
+from limen.stats.arrays import column_pairs, splits_of
 from limen.stats.saddlepoint import upper_tail
 
 LAST_TWO = np.arange(5) >= 3
@@ -42,7 +43,7 @@ def test_a_tail_is_a_chance_that_falls_as_the_total_grows(seed, units, width):
 
 
 def p_value(statistic, later, **more):
-    test = r.Test("x", statistic, later, 1, **more)
+    test = r.SplitTest("x", statistic, later, 1, **more)
     return r.outcomes([test], 1)[0].p_value
 
 
@@ -70,7 +71,7 @@ def plain_energy(row, later):
 @pytest.mark.parametrize("later", [LAST_TWO, np.arange(5) == 4, np.arange(5) > 0])
 def test_energy_is_the_mean_across_less_the_mean_within(later):
     values = np.random.default_rng(2).normal(size=(6, 5))
-    left, right = r.column_pairs(5)
+    left, right = column_pairs(5)
     apart, each = abs(values[:, left] - values[:, right]), [plain_energy(v, later) for v in values]
     assert r.Energy(apart).table(later[None])[:, 0] == pytest.approx(each)
     squares = r.Energy(apart, np.array([0, 0, 0, 1, 1, 1])).table(later[None])[:, 0]
@@ -78,8 +79,8 @@ def test_energy_is_the_mean_across_less_the_mean_within(later):
 
 
 def test_moments_are_those_of_every_split():
-    values, splits = np.random.default_rng(3).normal(size=(7, 5)), r.splits_of(5, 2, 512)
-    apart = abs(np.subtract(*(values[:, side] for side in r.column_pairs(5))))
+    values, splits = np.random.default_rng(3).normal(size=(7, 5)), splits_of(5, 2, 512)
+    apart = abs(np.subtract(*(values[:, side] for side in column_pairs(5))))
     for statistic in r.Difference(values), r.Energy(apart), r.Energy(apart, np.arange(7)):
         table = statistic.table(splits)
         assert statistic.moments(2) == pytest.approx((table.mean(1).sum(), table.var(1).sum()))
@@ -103,7 +104,8 @@ def test_each_term_of_a_test_moves_its_p_value():
 def test_tests_share_the_rate_by_weight_and_one_that_cannot_vary_takes_none():
     still = r.Difference(np.ones((9, 5)))
     tests = [
-        r.Test("x", one, LAST_TWO, w) for one, w in ((shifted(), 1), (shifted(), 3), (still, 9))
+        r.SplitTest("x", one, LAST_TWO, w)
+        for one, w in ((shifted(), 1), (shifted(), 3), (still, 9))
     ]
     plain = p_value(shifted(), LAST_TWO)
     assert [one.p_value for one in r.outcomes(tests, 1)] == pytest.approx(

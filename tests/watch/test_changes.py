@@ -11,8 +11,8 @@ import limen
 from benchmarks import watch_worlds as w
 from benchmarks.watching import free_text
 from limen.stats import periods
-from limen.stats.relabelling import Difference
-from limen.stats.relabelling import Test as Relabelling
+from limen.stats.relabelling import Difference, SplitTest
+from limen.stats.run_noise import run_variance
 
 NIGHT = (pl.col("collected_at").str.to_date() - w.FIRST_DAY).dt.total_days()
 ITEM = pl.col("item_id")
@@ -144,7 +144,7 @@ def variance_of_runs(totals, n_later=4, prior=(0, 1)):
     """For units that all follow these totals, so that draws explain a hundredth of them."""
     values = np.tile(np.append(totals, [0] * n_later), (100, 1)) / 100
     later = np.arange(values.shape[1]) >= len(totals)
-    return periods.run_variance(Relabelling("x", Difference(values), later, 1, prior=prior))
+    return run_variance(SplitTest("x", Difference(values), later, 1, prior=prior))
 
 
 def test_each_term_of_the_runs_variance():

@@ -8,9 +8,20 @@ import polars as pl
 from limen.document import phrases
 from limen.document.measure import Measure
 from limen.document.signals import Example, SignalChange
-from limen.stats.arrays import Flags, Floats, Ints, defined, ratio, unit_totals
-from limen.stats.periods import Period, ends_of, run_variance
-from limen.stats.relabelling import Difference, Test, dealt, outcomes, residuals, unevenness
+from limen.stats.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    dealt,
+    defined,
+    ends_of,
+    ratio,
+    residuals,
+    unit_totals,
+)
+from limen.stats.periods import Period
+from limen.stats.relabelling import Difference, SplitTest, outcomes, unevenness
+from limen.stats.run_noise import run_variance
 from limen.table.matrix import ranked
 
 WEIGHT = 120
@@ -44,10 +55,10 @@ class ScoreSeries:
             cluster[item[named >= 0]] = len(cluster) + named[named >= 0]
         self.unit = dealt(cluster)
 
-    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         return [[test] for test in self._tests(self.values[:, columns], columns, splits)]
 
-    def _tests(self, values: Floats, columns: Sequence[int], splits: Flags) -> list[Test]:
+    def _tests(self, values: Floats, columns: Sequence[int], splits: Flags) -> list[SplitTest]:
         measure, held = self.measure, ~np.isnan(values)
         statistic = Difference(unit_totals(residuals(values) / measure.span, self.unit))
         noise = ratio(held, np.maximum(self.counts[:, columns], 1)).sum(axis=0)
@@ -56,7 +67,7 @@ class ScoreSeries:
         least = LEAST_CHANGE * (splits @ held.sum(axis=0)) / splits.sum(axis=1)
         each = zip(splits, (sizes >= least).tolist(), unevenness(noise, splits), strict=True)
         return [
-            Test("score", statistic, later, WEIGHT, 0, falls, counts, uneven, PRIOR)
+            SplitTest("score", statistic, later, WEIGHT, 0, falls, counts, uneven, PRIOR)
             for later, counts, uneven in each
         ]
 

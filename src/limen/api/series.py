@@ -18,7 +18,7 @@ from limen.document.signals import Example, SignalChange, SignalName
 from limen.document.watch import ALL_TASKS, WatchedRun, WatchedSeries, WatchOptions, is_new
 from limen.identity.paired import undetermined
 from limen.identity.paired.series import ResponseSeries
-from limen.stats.periods import Period, Track, last_level, reference_for, segmented, yearly
+from limen.stats.periods import Period, Series, SignalOverRuns, last_level, segmented, yearly
 from limen.table.draws import Draws
 from limen.table.series import Runs, by_prompt, changes_of, has_responses, runs_in_time
 
@@ -100,11 +100,12 @@ def _watch(
         ResponseSeries(rows, len(runs), options.tolerance, budget) if has_responses(rows) else None
     )
     versions = _versions(whole, len(runs))
-    tracks: list[Track] = [*([scores] if scores else []), *(texts.tracks if texts else [])]
-    periods = segmented(tracks, len(runs), level, yearly, versions).periods
+    tracks: list[SignalOverRuns] = [*([scores] if scores else []), *(texts.tracks if texts else [])]
+    found = segmented(tracks, len(runs), level, yearly, versions)
+    periods = found.periods
     sources = [_new_version, *(one.describe for one in (scores, texts) if one)]
     changes = changes_of(periods, runs, case.model, case.task, sources)
-    reasons, notes = _doubts(scores, texts, periods, runs, last_level(len(runs), level, yearly))
+    reasons, notes = _doubts(scores, texts, found, runs, last_level(len(runs), level, yearly))
     if len(rows) < len(whole) and runs.of_row.max() not in rows["run"] and len(runs) > 1:
         reasons = list(undetermined.about_prompts(whole["item_id"].n_unique()))
     reasons += _about_input(case, runs, options.since, draws)
@@ -159,7 +160,7 @@ def _new_version(old: Period, new: Period) -> tuple[list[SignalChange], tuple[Ex
 def _doubts(
     scores: ScoreSeries | None,
     texts: ResponseSeries | None,
-    periods: Sequence[Period],
+    found: Series,
     runs: Runs,
     level: float,
 ) -> tuple[list[Reason], list[Reason]]:
@@ -168,7 +169,7 @@ def _doubts(
         told = "there is only one run; a run is a `run_id` or, without one, a day"
         return [Reason("one_run", told)], []
     last, whose = len(runs) - 1, f"the last run, {runs.ids[-1]},"
-    earlier = reference_for(periods)[:-1] or periods[-2].runs
+    earlier = found.latest_state[:-1] or found.periods[-2].runs
     absent: list[Reason] = []
     blind: list[list[Reason]] = []
     for held in [one.items_by_run() for one in (scores, texts) if one]:

@@ -1,10 +1,15 @@
 """Array types, and helpers that are no statistic."""
 
 import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from limen.core.streams import Stream
 
 Floats = NDArray[np.float64]
 Ints = NDArray[Any]
@@ -12,6 +17,8 @@ Flags = NDArray[np.bool_]
 
 TIE = 1e-12
 """Scores this close differ only by the order in which floats were added."""
+MOST_UNITS = 256
+"""Past this many, several clusters are relabelled together, which costs next to no power."""
 _BATCH_CELLS = 2**19
 """About what the processor's cache holds."""
 
@@ -61,3 +68,43 @@ def shares_of(by_item: Floats, weights: Floats | None) -> Floats:
     """[row, item]: each item's part in its row's mean. A NaN has none."""
     weighed = ~np.isnan(by_item) * (1.0 if weights is None else weights)
     return ratio(weighed, weighed.sum(1, keepdims=True), 0)
+
+
+@lru_cache(256)
+def splits_of(width: int, n_later: int, most: int) -> Flags:
+    """Every way to choose the later columns, or `most` at random if there are more."""
+    if math.comb(width, n_later) < most:
+        chosen = np.array(list(combinations(range(width), n_later)))
+    else:
+        chosen = Stream("splits", width).permutations((most, width))[:, :n_later]
+    splits = np.zeros((len(chosen), width), bool)
+    np.put_along_axis(splits, chosen, True, axis=1)
+    return splits
+
+
+@lru_cache(64)
+def column_pairs(width: int) -> tuple[Ints, Ints]:
+    left, right = np.triu_indices(width, 1)
+    return left, right
+
+
+def contrasts(splits: Flags) -> Floats:
+    n_later = splits.sum(axis=-1, keepdims=True)
+    return np.asarray(np.where(splits, 1 / n_later, -1 / (splits.shape[-1] - n_later)))
+
+
+def residuals(values: Floats) -> Floats:
+    """Less each row's mean. A missing value becomes 0, which favours no split."""
+    present = ~np.isnan(values)
+    means = ratio(values.sum(axis=1, where=present), present.sum(axis=1), 0)
+    return np.where(present, values - means[:, None], 0)
+
+
+def dealt(cluster: Ints, most: int = MOST_UNITS) -> Ints:
+    """Each item's unit. It does not depend on the data, so later runs leave earlier tests alone."""
+    return np.asarray(np.unique(cluster, return_inverse=True)[1] % most)
+
+
+def ends_of(runs: Sequence[int], most: int) -> list[int]:
+    """The earliest runs show a slow drift, and the latest how much neighbours differ."""
+    return list(runs) if len(runs) <= most else [*runs[: most // 3], *runs[most // 3 - most :]]

@@ -1,7 +1,7 @@
 """A series of runs, cut into periods at each change.
 
-After each run, the latest few are tested against the earlier ones of the same state (after Hawkins,
-Qiu and Kang 2003). No test looks ahead, so looking again after every run costs no false alarms.
+After each run, the latest few are tested against the earlier ones of the same state. No test looks
+ahead, so looking again after every run costs no false alarms.
 """
 
 from collections import defaultdict
@@ -11,8 +11,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from limen.stats.arrays import TIE, Flags, Floats, ratio
-from limen.stats.relabelling import Outcome, Statistic, Test, outcomes
+from limen.stats.arrays import Flags, Floats, ends_of, ratio
+from limen.stats.relabelling import SplitResult, SplitTest, outcomes
+from limen.stats.run_noise import run_variance
 
 WINDOWS = {1: 240, 2: 240, 3: 240, 4: 240, 8: 5, 16: 1}
 """How many of the latest runs are tested, and their weights. Long ones find small changes late."""
@@ -24,23 +25,18 @@ _LIKE, _KEPT_CONTRAST = 3, 0.75
 this factor. Pooled, they keep this part of the difference."""
 _NO_TRACE, _FADED = 0.05, 0.2
 """A change has passed if later runs do not differ at this level, and keep under this part of it."""
-_MOST_PERSISTENT, _PERSISTENCE = 0.4, 2
-"""Variance that neighbouring runs share counts up to this part of the rest, since more is a drift.
-It is measured against the nearest runs, which miss some of it, and so is multiplied."""
-_UNSEEN = 0.0225
-"""This part of a run's variance is taken to persist, however little of it does so far."""
 _REACH, _STATES_TRIED = 8, 8
 """How many runs a change's date may move once later runs are in, and how far a return may go."""
 
 
-class Track(Protocol):
+class SignalOverRuns(Protocol):
     """One signal over the runs."""
 
     @property
     def most_columns(self) -> int:
         """How many runs one test may hold."""
 
-    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         """For each split of these runs."""
 
 
@@ -77,28 +73,40 @@ class Series(NamedTuple):
     strongest: Look
     """Over all looks. Its p-value allows for their number."""
 
+    @property
+    def latest_state(self) -> list[int]:
+        return _reference_for(self.periods)
+
 
 def yearly(run: int) -> float:
-    """A look's part of the rate: all of it over the first year's runs, and as much again ever."""
+    """A look's part of the rate: alpha spending, after Lan and DeMets (1983).
+
+    part = min(1, (365 / run)^2) / 365: all of it over a year's runs, and as much again ever after.
+    """
     return min(1.0, (YEAR / run) ** 2) / YEAR
 
 
 def last_level(n_runs: int, level: float, spending: Callable[[int], float] | None = None) -> float:
-    """At which `segmented` tests the last run by itself."""
+    """At which `segmented` tests the last run by itself.
+
+    By Bonferroni's (1936) rule, it = level x the look's part x that window's part.
+    """
     part = spending(max(n_runs - 1, 1)) if spending else 1 / max(n_runs - 1, 1)
     tried = [weight for size, weight in WINDOWS.items() if size < n_runs]
     return level * part * WINDOWS[1] / sum(tried or [WINDOWS[1]])
 
 
 def segmented(
-    tracks: Sequence[Track],
+    tracks: Sequence[SignalOverRuns],
     n_runs: int,
     level: float,
     spending: Callable[[int], float] | None = None,
     declared: Sequence[frozenset[str]] = (),
 ) -> Series:
-    """`spending` gives each look's part of `level`; by default these runs share it equally.
+    """A change-point scan, after Hawkins, Qiu and Kang (2003).
 
+    A look alarms if p = min over windows and tests of (p-value / its part) is at most its own part
+    of `level`. `spending` gives that; by default these runs share it equally.
     `declared` has what the log says that each run was, such as its served versions.
     """
     named = declared or [frozenset[str]()] * n_runs
@@ -123,13 +131,13 @@ def segmented(
     return Series(_revised(tracks, periods), strongest)
 
 
-def compared(
-    tracks: Sequence[Track],
+def _compared(
+    tracks: Sequence[SignalOverRuns],
     earlier: Sequence[int],
     later: Sequence[int],
     level: float,
     tolerant: bool = True,
-) -> list[Outcome]:
+) -> list[SplitResult]:
     """Any two groups of runs, by every test."""
     tests = []
     for track in tracks:
@@ -140,59 +148,30 @@ def compared(
     return outcomes(tests, level, run_variance, tolerant)
 
 
-def reference_for(periods: Sequence[Period]) -> list[int]:
+def _reference_for(periods: Sequence[Period]) -> list[int]:
     """The runs of the latest state."""
     return [run for one in periods if one.state == periods[-1].state for run in one.runs]
 
 
-def run_variance(test: Test) -> float:
-    """What whole runs add to the statistic's variance, beyond the noise of their draws."""
-    n_later, n_earlier = int(test.later.sum()), int((~test.later).sum())
-    of_draws, of_runs, persistent = run_noise(test.statistic, ~test.later)
-    (imagined, times), own = test.prior, test.statistic.moments(n_later)[1]
-    # For a difference of means this is 1 / n_later + 1 / n_earlier. An energy falls faster.
-    scale = own / max(test.statistic.moments(1)[1], TIE) * (1 + 1 / (len(test.later) - 1))
-    seen = (n_earlier - 1) * max(of_runs - of_draws, 0) * scale
-    mixed = (imagined * (times - 1) * own + seen) / (imagined + n_earlier - 1)
-    shared = _PERSISTENCE * persistent + _UNSEEN * max(of_runs, of_draws)
-    return mixed + shared * (1 - 1 / n_later) * min(1, n_later * scale)
-
-
-def run_noise(statistic: Statistic, earlier: Flags) -> tuple[float, float, float]:
-    """A run's variance: from its draws, in all, and the part that its neighbours share."""
-    if (count := int(earlier.sum())) < 3:
-        return 0.0, 0.0, 0.0
-    table = statistic.only(earlier).table(np.eye(count, dtype=bool)) * (1 - 1 / count)
-    totals: Floats = table.sum(axis=0)
-    steps = np.concatenate([totals[1:] - totals[:-1], totals[2:] - totals[:-2]])
-    near, of_draws = float(steps @ steps) / (2 * len(steps)), float(table.var(axis=1, ddof=1).sum())
-    whole = float(totals.var(ddof=1))
-    persistent = max(0.0, min(whole - near, whole - 0.8 * of_draws, _MOST_PERSISTENT * near))
-    return of_draws, min(whole, near + persistent), persistent
-
-
-def ends_of(runs: Sequence[int], most: int) -> list[int]:
-    """The earliest runs show a slow drift, and the latest how much neighbours differ."""
-    return list(runs) if len(runs) <= most else [*runs[: most // 3], *runs[most // 3 - most :]]
-
-
-def _looked(tracks: Sequence[Track], periods: list[Period], level: float) -> Look:
-    look = _latest(tracks, reference_for(periods), len(periods[-1].runs), level)
+def _looked(tracks: Sequence[SignalOverRuns], periods: list[Period], level: float) -> Look:
+    look = _latest(tracks, _reference_for(periods), len(periods[-1].runs), level)
     if look.p_value <= level and len(periods) > 2:
         # The period's first runs may have been taken for an earlier state too soon.
         state = periods[-1].state
         _name_state(tracks, [*periods[:-1], head := replace(periods[-1], stop=look.later[0])])
         if head.state != state:
             periods[-1].state = head.state
-            return _latest(tracks, reference_for(periods), len(periods[-1].runs), level)
+            return _latest(tracks, _reference_for(periods), len(periods[-1].runs), level)
     return look
 
 
-def _latest(tracks: Sequence[Track], runs: list[int], in_period: int, level: float) -> Look:
+def _latest(
+    tracks: Sequence[SignalOverRuns], runs: list[int], in_period: int, level: float
+) -> Look:
     groups = {tuple(runs[-size:]): weight for size, weight in WINDOWS.items() if size < in_period}
     if in_period == len(runs) == 3:  # two runs alone may not have shown the second to be odd
         groups[runs[1],] = WINDOWS[1]
-    asked: dict[tuple[int, ...], list[Test]] = {group: [] for group in groups}
+    asked: dict[tuple[int, ...], list[SplitTest]] = {group: [] for group in groups}
     for track in tracks:
         columns = ends_of(runs, track.most_columns)
         fitting = [group for group in groups if 3 * len(group) <= track.most_columns]
@@ -209,18 +188,21 @@ def _latest(tracks: Sequence[Track], runs: list[int], in_period: int, level: flo
     return best
 
 
-def _signals(found: Sequence[Outcome], level: float) -> tuple[str, ...]:
+def _signals(found: Sequence[SplitResult], level: float) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one.test.signal for one in found if one.p_value <= level))
 
 
 def _cut(
-    tracks: Sequence[Track], periods: list[Period], look: Look, named: Sequence[frozenset[str]]
+    tracks: Sequence[SignalOverRuns],
+    periods: list[Period],
+    look: Look,
+    named: Sequence[frozenset[str]],
 ) -> None:
     old, stop = periods[-1], periods[-1].stop
     starts = [look.later[0], stop - 1]
     if look.later[-1] == stop - 1:
         earliest = max(old.start + 1, min(look.later[0], stop - _REACH))
-        starts = [_dated(tracks, reference_for(periods), range(earliest, stop), look.signals)]
+        starts = [_dated(tracks, _reference_for(periods), range(earliest, stop), look.signals)]
     for start, end in zip(starts, [*starts[1:], stop], strict=True):
         periods[-1].stop = start
         declared = frozenset[str]().union(*named[start:end])
@@ -229,7 +211,10 @@ def _cut(
 
 
 def _dated(
-    tracks: Sequence[Track], runs: list[int], starts: Sequence[int], signals: Collection[str]
+    tracks: Sequence[SignalOverRuns],
+    runs: list[int],
+    starts: Sequence[int],
+    signals: Collection[str],
 ) -> int:
     """The start that best divides these runs, by the signals that changed."""
     if len(starts) == 1:
@@ -252,7 +237,7 @@ def _dated(
     return starts[int(np.argmax(strength.round(6)))]
 
 
-def _name_state(tracks: Sequence[Track], periods: Sequence[Period]) -> None:
+def _name_state(tracks: Sequence[SignalOverRuns], periods: Sequence[Period]) -> None:
     """Give the last period the state that it returns to, or a new one."""
     *past, new = periods
     new.state = max(one.state for one in past) + 1
@@ -267,8 +252,10 @@ def _name_state(tracks: Sequence[Track], periods: Sequence[Period]) -> None:
             return
 
 
-def _returns_to(tracks: Sequence[Track], state: list[int], before: list[int], new: Period) -> bool:
-    if _signals(compared(tracks, state, new.runs, _DIFFERS), _DIFFERS):
+def _returns_to(
+    tracks: Sequence[SignalOverRuns], state: list[int], before: list[int], new: Period
+) -> bool:
+    if _signals(_compared(tracks, state, new.runs, _DIFFERS), _DIFFERS):
         return False
     # That test may lack the power, so the two must also stand alike against the period between.
     if not (contrast := _contrast(tracks, before, new)):
@@ -279,23 +266,23 @@ def _returns_to(tracks: Sequence[Track], state: list[int], before: list[int], ne
 
 
 def _contrast(
-    tracks: Sequence[Track], before: list[int], new: Period
+    tracks: Sequence[SignalOverRuns], before: list[int], new: Period
 ) -> Callable[[list[int]], float] | None:
     """How far any runs lie from those before, where the period itself lies at 1."""
-    own = [one for one in compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
+    own = [one for one in _compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
     if not (clearest := max(own, key=lambda one: one.z, default=None)) or clearest.z <= 0:
         return None
 
     def contrast(runs: list[int]) -> float:
         key = clearest.test.signal, clearest.test.kind
-        found = compared(tracks, before, runs, 0)
+        found = _compared(tracks, before, runs, 0)
         kept = [one.effect for one in found if (one.test.signal, one.test.kind) == key]
         return max((one / (clearest.effect or 1) for one in kept), default=0)
 
     return contrast
 
 
-def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
+def _revised(tracks: Sequence[SignalOverRuns], found: list[Period]) -> list[Period]:
     """With every run in: each change's date, state and signals. No change is taken back."""
     periods = found[:1]
     for new in found[1:]:
@@ -311,17 +298,17 @@ def _revised(tracks: Sequence[Track], found: list[Period]) -> list[Period]:
         periods += parts
     for at, new in enumerate(periods[1:], 1):
         _name_state(tracks, periods[: at + 1])
-        also = _signals(compared(tracks, periods[at - 1].runs, new.runs, _ALSO), _ALSO)
+        also = _signals(_compared(tracks, periods[at - 1].runs, new.runs, _ALSO), _ALSO)
         new.signals = tuple(dict.fromkeys(new.signals + also))
     return periods
 
 
-def _has_passed(tracks: Sequence[Track], old: Period, new: Period) -> bool:
+def _has_passed(tracks: Sequence[SignalOverRuns], old: Period, new: Period) -> bool:
     """Whether the runs since the alarm are like those before it, and not those that raised it."""
     raised, since = replace(new, stop=new.detected + 1), list(range(new.detected + 1, new.stop))
     if len(since) < len(raised.runs):
         return False
-    if _signals(compared(tracks, old.runs, since, _NO_TRACE, tolerant=False), _NO_TRACE):
+    if _signals(_compared(tracks, old.runs, since, _NO_TRACE, tolerant=False), _NO_TRACE):
         return False
     contrast = _contrast(tracks, old.runs, raised)
     return contrast is not None and contrast(since) < _FADED

@@ -8,20 +8,27 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import combinations
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy import special
 
-from limen.core.streams import Stream
-from limen.stats.arrays import TIE, Flags, Floats, Ints, batches, ratio, unit_totals
+from limen.stats.arrays import (
+    TIE,
+    Flags,
+    Floats,
+    Ints,
+    batches,
+    column_pairs,
+    contrasts,
+    ratio,
+    splits_of,
+    unit_totals,
+)
 from limen.stats.saddlepoint import upper_tail
 
 SPLITS, FEW_SPLITS = 512, 32
 """At most so many stand for all: for a tail, and for a variance."""
-MOST_UNITS = 256
-"""Past this many, several clusters are relabelled together, which costs next to no power."""
 _PLAINLY_ABOVE = 30
 """Where the normal law gives this many times the level, the true tail is not worked out."""
 
@@ -75,7 +82,8 @@ class Energy:
     _moments: dict[int, tuple[float, float]] = field(default_factory=dict, init=False)
 
     def table(self, splits: Flags) -> Floats:
-        return self._weighted(_pair_weights(splits))
+        one = len(splits) == 1  # a series asks for the same few, run after run
+        return self._weighted(_weights_of(splits.tobytes()) if one else _pair_weights(splits))
 
     def _weighted(self, weights: Floats) -> Floats:
         if self.unit is None:
@@ -140,11 +148,16 @@ def _pair_weights(splits: Flags) -> Floats:
 
 
 @lru_cache(256)
+def _weights_of(split: bytes) -> Floats:
+    return _pair_weights(np.frombuffer(split, bool)[None])
+
+
+@lru_cache(256)
 def _usual_weights(width: int, n_later: int) -> Floats:
     return _pair_weights(splits_of(width, n_later, FEW_SPLITS))
 
 
-class Test(NamedTuple):
+class SplitTest(NamedTuple):
     signal: str
     statistic: Statistic
     later: Flags
@@ -167,8 +180,8 @@ class Test(NamedTuple):
     """Tells a signal's tests apart."""
 
 
-class Outcome(NamedTuple):
-    test: Test
+class SplitResult(NamedTuple):
+    test: SplitTest
     effect: float
     """The statistic."""
     z: float
@@ -180,12 +193,16 @@ class Outcome(NamedTuple):
 
 
 def outcomes(
-    tests: Sequence[Test],
+    tests: Sequence[SplitTest],
     level: float,
-    more_variance: Callable[[Test], float] | None = None,
+    more_variance: Callable[[SplitTest], float] | None = None,
     tolerant: bool = True,
-) -> list[Outcome]:
-    """Of the tests whose statistic varies. A p-value far above `level` is only rough."""
+) -> list[SplitResult]:
+    """Permutation tests (Pitman 1937), of those whose statistic varies.
+
+    p = P(T >= mean + (observed - allowance - mean) / sqrt(widening)) / the test's part of the rate,
+    where widening = unevenness + more variance / variance. A p far above `level` is only rough.
+    """
     # Whether a statistic varies does not depend on the labels, so leaving it out is free (Tarone).
     telling = [test for test in tests if test.statistic.varies]
     total = sum(test.weight for test in telling)
@@ -196,12 +213,12 @@ def outcomes(
 
 
 def _outcome(
-    test: Test,
+    test: SplitTest,
     level: float,
     share: float,
-    more_variance: Callable[[Test], float] | None,
+    more_variance: Callable[[SplitTest], float] | None,
     allowance: float,
-) -> Outcome:
+) -> SplitResult:
     statistic, width, n_later = test.statistic, len(test.later), int(test.later.sum())
     own = statistic.table(test.later[None])
     effect, (mean, variance) = float(own.sum()), statistic.moments(n_later)
@@ -226,46 +243,15 @@ def _outcome(
         centre = float(table.mean(axis=1).sum())
         p = upper_tail(table, centre + (excess - centre) / math.sqrt(widening))
     z = (way * effect - mean) / math.sqrt(variance)
-    return Outcome(test, effect, z, share, min(1.0, p / part))
-
-
-@lru_cache(256)
-def splits_of(width: int, n_later: int, most: int) -> Flags:
-    """Every way to choose the later columns, or `most` at random if there are more."""
-    if math.comb(width, n_later) < most:
-        chosen = np.array(list(combinations(range(width), n_later)))
-    else:
-        chosen = Stream("splits", width).permutations((most, width))[:, :n_later]
-    splits = np.zeros((len(chosen), width), bool)
-    np.put_along_axis(splits, chosen, True, axis=1)
-    return splits
-
-
-@lru_cache(64)
-def column_pairs(width: int) -> tuple[Ints, Ints]:
-    left, right = np.triu_indices(width, 1)
-    return left, right
-
-
-def contrasts(splits: Flags) -> Floats:
-    n_later = splits.sum(axis=-1, keepdims=True)
-    return np.asarray(np.where(splits, 1 / n_later, -1 / (splits.shape[-1] - n_later)))
-
-
-def residuals(values: Floats) -> Floats:
-    """Less each row's mean. A missing value becomes 0, which favours no split."""
-    present = ~np.isnan(values)
-    means = ratio(values.sum(axis=1, where=present), present.sum(axis=1), 0)
-    return np.where(present, values - means[:, None], 0)
+    return SplitResult(test, effect, z, share, min(1.0, p / part))
 
 
 def unevenness(noise: Floats, splits: Flags) -> list[float]:
-    """For each split. `noise` is each column's sum of 1 / draws over the items that it has."""
+    """For each split, Welch's (1947) variance over the pooled one, and at least 1.
+
+    It = sum of c^2 x noise / (sum of c^2 x mean noise), with c the split's contrast. `noise` is
+    each column's sum of 1 / draws over the items that it has.
+    """
     squares = contrasts(splits) ** 2
     times = ratio(squares @ noise, squares.sum(axis=1) * noise.mean(), 1)
     return [max(1.0, one) for one in times.tolist()]
-
-
-def dealt(cluster: Ints, most: int = MOST_UNITS) -> Ints:
-    """Each item's unit. It does not depend on the data, so later runs leave earlier tests alone."""
-    return np.asarray(np.unique(cluster, return_inverse=True)[1] % most)

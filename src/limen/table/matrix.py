@@ -19,6 +19,7 @@ UNDATED = 2**63 - 1
 MEMBER, OWN_ID, ITEM_WEIGHT, RESPONSE = "member", "own_id", "item_weight", "response"
 """Columns of pooled tasks: an item's own task, id and weight, and the hash of a draw's text."""
 _FEWER = "Split the input, and report on the parts."
+_OR_WATCH = f"{_FEWER} For a long series of runs, use `limen watch`."
 
 
 class TaskMatrix(Struct, frozen=True, eq=False, dict=True):
@@ -141,7 +142,7 @@ def _slots(
 ) -> tuple[NDArray[Any], list[str]]:
     """A draw id names a run, unless few items share it; then its position does."""
     deepest = int(np.bincount(item).max())
-    limits.check_limit("draws of one item", deepest, limits.DRAWS_PER_ITEM, _FEWER)
+    limits.check_limit("draws of one item", deepest, limits.DRAWS_PER_ITEM, _OR_WATCH)
     used = np.flatnonzero(np.bincount(draw))
     if len(used) <= 2 * deepest:
         return np.searchsorted(used, draw), [draw_ids[place] for place in used]

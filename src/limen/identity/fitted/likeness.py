@@ -17,7 +17,7 @@ from limen.identity.fitted.answered import numbered
 from limen.identity.fitted.cut_off import cuts
 from limen.identity.fitted.detectors.base import UNIT, Detector, Texts, millionths
 from limen.identity.fitted.resampling import Floats, effective_clusters
-from limen.identity.usable import MAX_UNUSABLE_SHARE
+from limen.identity.usable import MAX_UNUSABLE_SHARE, refusal_mask
 from limen.readers.archive import Row
 
 SHARE_TOLERANCE = 0.1
@@ -47,7 +47,8 @@ class Traits:
         self.clusters = effective_clusters(np.bincount(self.cluster))
         self.broken, unfinished = map(self._by_row, cuts(self.texts.strings))
         self.cut_off = self.broken + unfinished
-        self.stock = self._by_row(messages.stock(self.texts, self.cluster))
+        refused = refusal_mask(self.texts.strings)
+        self.stock = self._by_row(messages.stock(self.texts, self.cluster) | refused)
         self.log_length = self._by_row(np.log([len(text) for text in self.texts.strings]))
 
     def norm(self, task: str, route: str) -> TextNorm:
@@ -91,7 +92,7 @@ class Traits:
             cut_off = [(one.route, self._highest(one, one.cut_off)) for one in norms]
             stock = [(one.route, self._highest(one, one.stock)) for one in norms]
             yield "look cut off", self.cut_off, cut_off
-            yield "are stock messages", self.stock, stock
+            yield "are refusals or stock messages", self.stock, stock
         else:
             shares = self.cut_off if self.cut_off.mean() > TOKEN_LIMIT_SHARE else self.broken
             yield "look cut off", shares, [(route, SHARE_TOLERANCE)]

@@ -13,7 +13,7 @@ from limen.identity.paired.signals import Length, Rate, Signal, Vectors, Words
 from limen.identity.paired.text_track import WordsTrack
 from limen.identity.paired.tracks import LengthTrack, RateTrack, Track, VectorTrack
 from limen.stats.arrays import Flags, Ints
-from limen.stats.relabelling import Outcome, Test, outcomes
+from limen.stats.relabelling import SplitResult, SplitTest, outcomes
 
 LEAST_P = 1e-6
 """A p-value is stored to six places."""
@@ -60,10 +60,10 @@ class Evidence:
     tolerance: float
     from_neighbours: float
     """Added to any tolerance but 0, since draws made back to back may be more alike."""
-    tests: list[Test]
-    beyond: list[Outcome]
+    tests: list[SplitTest]
+    beyond: list[SplitResult]
     """Each test, of a change past the tolerance."""
-    at_all: list[Outcome]
+    at_all: list[SplitResult]
     """The same tests with no tolerance."""
 
     @cached_property
@@ -130,7 +130,7 @@ def weigh(signals: list[Sides], level: float, tolerance: float) -> Evidence:
     return Evidence(tracks, level, tolerance, alike, tests, beyond, at_all)
 
 
-def _least_by_signal(found: list[Outcome]) -> dict[str, float]:
+def _least_by_signal(found: list[SplitResult]) -> dict[str, float]:
     names = dict.fromkeys(one.test.signal for one in found)
     return {name: min(one.p_value for one in found if one.test.signal == name) for name in names}
 

@@ -17,9 +17,9 @@ from limen.identity.paired.sketch import BODY_BITS, OPENING_BITS, body, ones
 from limen.identity.paired.style import most_blocks
 from limen.identity.paired.text_track import WordsTrack
 from limen.identity.paired.tracks import PairTrack
-from limen.stats.arrays import TIE, Floats
+from limen.stats.arrays import MOST_UNITS, TIE, Floats, column_pairs, contrasts, splits_of
 from limen.stats.distributions import t_critical
-from limen.stats.relabelling import MOST_UNITS, Energy, Test, column_pairs, contrasts, splits_of
+from limen.stats.relabelling import Energy, SplitTest
 
 SHARES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.75, 1)
 """Closest near the usual tolerance, where power changes fastest."""
@@ -36,7 +36,7 @@ _WORD_APART = 110
 
 def power_curve(
     track: PairTrack,
-    tests: Sequence[Test],
+    tests: Sequence[SplitTest],
     level: float,
     matches: Matches,
     shares: Sequence[float] = SHARES,
@@ -71,7 +71,7 @@ def smallest_caught(
 
 
 def _caught_if_alike(
-    track: PairTrack, tests: dict[str, Test], level: float, n_items: int
+    track: PairTrack, tests: dict[str, SplitTest], level: float, n_items: int
 ) -> Callable[[float], float]:
     """The power, by the share of items that all change in one way. `level` is for each weight."""
     if isinstance(track, WordsTrack):
@@ -89,7 +89,7 @@ def _caught_if_alike(
 
 
 def _caught_if_rewritten(
-    track: PairTrack, tests: dict[str, Test], level: float, matches: Matches
+    track: PairTrack, tests: dict[str, SplitTest], level: float, matches: Matches
 ) -> Callable[[float], float]:
     """The sides must differ at all, and the changed share must pass the tolerance."""
     test = tests["matches"]._replace(allowance=0)
@@ -108,7 +108,7 @@ def _caught_if_rewritten(
 
 
 class _Planted:
-    def __init__(self, test: Test, level: float) -> None:
+    def __init__(self, test: SplitTest, level: float) -> None:
         self.test, self.level, self.width = test, level, len(test.later)
         self.splits = splits_of(self.width, int(test.later.sum()), _SPLITS)
         self.noise = test.statistic.table(self.splits)

@@ -12,9 +12,8 @@ import numpy as np
 
 from limen.document.base import Counted, Interval
 from limen.identity.paired.responses import Codes
-from limen.stats.arrays import Floats, Ints, ratio
+from limen.stats.arrays import Floats, Ints, column_pairs, ratio, residuals
 from limen.stats.distributions import t_critical, t_two_sided
-from limen.stats.relabelling import column_pairs, residuals
 
 MIN_OWN_RATE = 0.05
 """The share is a ratio to this rate, and is wild when that is near zero."""

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from limen.core.streams import Stream
 from limen.identity.paired.responses import Codes
 from limen.identity.paired.sketch import BITS, Sketches, ones, unpacked
-from limen.stats.arrays import Flags, Floats, Ints, batches, ratio
-from limen.stats.relabelling import dealt
+from limen.stats.arrays import Flags, Floats, Ints, batches, dealt, ratio
 
 _UNIT, _DRAWS = 2**8, 12
 """An item's widest difference is their product long. Any count of closely read draws divides 12."""
@@ -29,6 +28,9 @@ def most_blocks(n_columns: int) -> int:
 class Style:
     def __init__(self, codes: Codes, sketches: Sketches, cluster: Ints, varied: Flags) -> None:
         self.sketches, self.sizes = sketches, ones(sketches)
+        used = np.flatnonzero(unpacked(np.bitwise_or.reduce(sketches[np.unique(codes)], axis=0)))
+        # Short answers use few of the grams, and leaving the rest out saves most of the work.
+        self._used = used if 2 * len(used) < BITS else slice(None)
         self.widest = np.concatenate(
             [self._widest(codes[rows]) for rows in batches(len(codes), codes[0].size * 64)]
         )
@@ -44,9 +46,8 @@ class Style:
         spread = self._codes.ravel()
         if len(spread) > _SAMPLE:
             spread = spread[Stream("frequency").integers(len(spread), _SAMPLE)]
-        self._frequency = (
-            unpacked(sketches[spread]).sum(axis=0, dtype=np.uint16) * 255.0 // len(spread)
-        )
+        holding = unpacked(sketches[spread]).sum(axis=0, dtype=np.uint16)[self._used]
+        self._frequency = holding * 255.0 // len(spread)
 
     def _widest(self, codes: Codes) -> Ints:
         codes = codes.reshape(len(codes), -1)
@@ -62,7 +63,7 @@ class Style:
         contrast = np.where(splits, len(columns) - n_later, -n_later).astype(float)
         held = self._counts[:, columns] > 0
         lacking = np.flatnonzero(held.any(axis=1) & ~held.all(axis=1))
-        so_far, found = np.zeros((len(splits), BITS)), []
+        so_far, found = np.zeros((len(splits), len(self._frequency))), []
         for block in range(self.block[-1] + 1):
             sums = np.array([own[block] for own in by_column], float)
             if len(rows := lacking[self.block[lacking] == block]):
@@ -84,7 +85,10 @@ class Style:
         return list(self._columns.values())
 
     def _summed(self, column: int) -> tuple[NDArray[np.float32], Floats]:
-        codes, sums = self._codes[:, column], np.zeros((self.block[-1] + 1, BITS), np.float32)
+        codes, sums = (
+            self._codes[:, column],
+            np.zeros((self.block[-1] + 1, len(self._frequency)), np.float32),
+        )
         weights = self._weights * (_DRAWS // np.maximum(self._counts[:, column], 1))
         common, frequency = np.empty(len(codes)), self._frequency.astype(np.float32)
         for rows in batches(len(codes), codes.shape[1] * BITS):
@@ -102,4 +106,5 @@ class Style:
 
     def _grams(self, codes: Codes) -> NDArray[np.float32]:
         """How many of each row's responses hold each gram. `ABSENT` has an empty sketch."""
-        return np.asarray(unpacked(self.sketches[codes]).sum(axis=1, dtype=np.uint8), np.float32)
+        counts = unpacked(self.sketches[codes]).sum(axis=1, dtype=np.uint8)
+        return np.asarray(counts[:, self._used], np.float32)

@@ -10,15 +10,8 @@ from limen.identity.paired.signals import Words
 from limen.identity.paired.sketch import ones
 from limen.identity.paired.style import Style
 from limen.identity.paired.tracks import PairTrack, bounded
-from limen.stats.arrays import TIE, Flags, Floats, Ints, unit_totals
-from limen.stats.relabelling import (
-    Difference,
-    Energy,
-    Sum,
-    Test,
-    column_pairs,
-    residuals,
-)
+from limen.stats.arrays import TIE, Flags, Floats, Ints, column_pairs, residuals, unit_totals
+from limen.stats.relabelling import Difference, Energy, SplitTest, Sum
 
 _BETWEEN_RUNS = 0.2
 """The share by which one day of a steady endpoint may differ from the next."""
@@ -42,7 +35,7 @@ class WordsTrack(PairTrack):
         unshared = ones(sketches[one] ^ sketches[other])
         return np.asarray(0.5 + unshared / (sizes[one] + sizes[other] + unshared))
 
-    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         unequal, apart = self.distances(columns)
         style, centred = self.style, residuals(apart[self.style.items])
         sparse = Energy(centred, self.unit[style.items])
@@ -58,7 +51,7 @@ class WordsTrack(PairTrack):
             shift, allowed = Difference(along), rows * rows / 2
             a, b = (max(one.moments(int(later.sum()))[1], TIE) ** -0.5 for one in (shift, by_grams))
             both = Sum([(shift, a), (by_grams, b)])
-            test, part = partial(Test, self.signal.name, later=later), self.weight / 16
+            test, part = partial(SplitTest, self.signal.name, later=later), self.weight / 16
             alone = 4 if both.varies else 12
             together, few = (2, 7) if mostly_repeats else (7, 2)
             matching = test(by_matches, weight=2 * part, allowance=rows, degree=2, kind="matches")
@@ -79,7 +72,7 @@ class WordsTrack(PairTrack):
             )
         return found
 
-    def _by_draws(self, columns: Sequence[int], later: Flags, test: Test) -> Test:
+    def _by_draws(self, columns: Sequence[int], later: Flags, test: SplitTest) -> SplitTest:
         """Two runs cannot show how much runs differ, so their draws must show a great change."""
         draws = self.close[:, columns].reshape(len(self.close), -1)
         one, other = (draws[:, side] for side in column_pairs(draws.shape[1]))

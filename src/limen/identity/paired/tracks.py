@@ -9,17 +9,19 @@ import numpy as np
 from limen.document.signals import SignalName
 from limen.identity.paired.responses import Codes
 from limen.identity.paired.signals import Signal, Vectors
-from limen.stats.arrays import Flags, Floats, Ints, batches, ratio, unit_totals
-from limen.stats.relabelling import (
-    Difference,
-    Energy,
-    Test,
+from limen.stats.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    batches,
     column_pairs,
     contrasts,
     dealt,
+    ratio,
     residuals,
-    unevenness,
+    unit_totals,
 )
+from limen.stats.relabelling import Difference, Energy, SplitTest, unevenness
 
 WEIGHTS: dict[SignalName, float] = {
     "answer": 16,
@@ -50,7 +52,7 @@ class Track(ABC):
         self.unit = dealt(cluster)
         self._noise = ratio(1, self.counts, 0).sum(axis=0)
 
-    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         found, uneven = self._tests(columns, splits), unevenness(self._noise[columns], splits)
         return [
             [test._replace(unevenness=own) for test in tests]
@@ -58,7 +60,7 @@ class Track(ABC):
         ]
 
     @abstractmethod
-    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]: ...
+    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]: ...
 
     def means(self, values: Floats) -> Floats:
         """Items by columns, from a value for each draw."""
@@ -77,10 +79,14 @@ class Track(ABC):
 
 
 class RateTrack(Track):
-    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         statistic, name = self._difference(residuals(self._rates[:, columns])), self.signal.name
         return [
-            [Test(name, statistic, later, self.weight, self._tolerated(columns, later, 1), 0.5)]
+            [
+                SplitTest(
+                    name, statistic, later, self.weight, self._tolerated(columns, later, 1), 0.5
+                )
+            ]
             for later in splits
         ]
 
@@ -90,14 +96,14 @@ class RateTrack(Track):
 
 
 class LengthTrack(Track):
-    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         logs = residuals(self._logs[:, columns])
         statistic, name = self._difference(bounded(logs)), self.signal.name
         steady = float(np.mean(np.abs(logs) < 1e-9))
         found = []
         for later, change in zip(splits, logs.sum(axis=0) @ contrasts(splits).T, strict=True):
             least = self._tolerated(columns, later, 1)
-            test = Test(name, statistic, later, self.weight, 2 * steady * least, 0.5)
+            test = SplitTest(name, statistic, later, self.weight, 2 * steady * least, 0.5)
             found.append([test._replace(counts=bool(abs(change) >= least))])
         return found
 
@@ -167,7 +173,7 @@ class VectorTrack(PairTrack):
     def apart(self, one: Ints, other: Ints) -> Floats:
         return np.asarray(np.abs(self.values[one] - self.values[other]).mean(axis=1))
 
-    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[Test]]:
+    def _tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
         apart = self.distances(columns)[1]
         widest = apart.max(axis=1, keepdims=True, where=~np.isnan(apart), initial=0)
         energy = Energy(unit_totals(ratio(residuals(apart), widest, 0), self.unit))
@@ -181,10 +187,12 @@ class VectorTrack(PairTrack):
             found.append(
                 [
                     *(
-                        Test(name, one, later, self.weight / 8, 2 * rows, 0.5, kind=kind)
+                        SplitTest(name, one, later, self.weight / 8, 2 * rows, 0.5, kind=kind)
                         for kind, one in levels.items()
                     ),
-                    Test(name, energy, later, self.weight * 3 / 4, rows, degree=2, kind="energy"),
+                    SplitTest(
+                        name, energy, later, self.weight * 3 / 4, rows, degree=2, kind="energy"
+                    ),
                 ]
             )
         return found

@@ -15,7 +15,7 @@ from limen.identity.paired.signals import Rate, Responses, Vectors, Words
 from limen.identity.paired.sketch import Sketches, body, ones
 from limen.identity.usable import MAX_UNUSABLE_SHARE, is_one_message, refusal_mask
 from limen.stats.arrays import Ints
-from limen.stats.relabelling import Outcome
+from limen.stats.relabelling import SplitResult
 
 MOST = 0.5
 """Of items, for a side to stand for the task, and of responses."""
@@ -98,7 +98,7 @@ def about_versions(before: Sequence[str], after: Sequence[str]) -> Iterator[Reas
 
 def about_tolerance(
     signals: Sequence[Sides],
-    at_all: Sequence[Outcome],
+    at_all: Sequence[SplitResult],
     level: float,
     tolerance: float,
     draws_alike: bool = False,
