@@ -73,6 +73,14 @@ def test_the_json_is_the_file_and_holds_text_only_on_request():
         }
 
 
+def test_a_warning_on_the_input_is_shown():
+    rows = probes("AAA", draws=2).drop("draw_id")
+    pl.concat([rows, rows.filter(collected_at="2026-01-01")]).write_csv("twice.csv")
+    assert "WARNING 120 rows in twice.csv repeat a whole run" in flat(
+        run("watch", "twice.csv").stdout
+    )
+
+
 def test_its_own_files_are_not_read_back():
     nights((6, 0)).write_csv("nights.csv")
     assert [run("watch", ".").exit_code for _ in range(2)] == [0, 0]

@@ -11,6 +11,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from limen.analysis.diff import diff_of
+from limen.api.answer import Answer, Medium
 from limen.api.loading import each_input, read, reading_options
 from limen.core import limits
 from limen.core.canonical import PLACES, dumps
@@ -18,7 +19,7 @@ from limen.core.errors import Exit, LimenError
 from limen.core.files import write_folder
 from limen.core.outputs import CHANGES_FILE, DIFF_FILES, Output
 from limen.core.secrets import safe_name
-from limen.core.text import encodable, inert
+from limen.core.text import encodable
 from limen.document.account import Account
 from limen.document.diff import DiffDocument, DiffOptions
 from limen.document.options import ReadOptions, SuiteOptions
@@ -26,17 +27,18 @@ from limen.document.regression import DiffVerdict
 from limen.readers import remote
 from limen.readers.files import Progress
 from limen.readers.finding import parse_input
-from limen.render import markdown
 from limen.render.diff.outline import COMMENT, PAGE, SCREEN, diff_outline, headline
 from limen.render.marks import plain
+from limen.render.outline import Outline
 from limen.table.draws import Draws
 from limen.table.export import exported_rows, table_bytes
 from limen.table.sides import as_sides
 
 _EXITS = {"IMPROVED": Exit.HOLDS, "HOLDS": Exit.HOLDS, "REGRESSED": Exit.FAILS}
+_ROOMS = {"screen": SCREEN, "comment": COMMENT, "page": PAGE}
 
 
-class Diff:
+class Diff(Answer):
     """The answer of `limen diff`. It is true only if it passes. `document` is diff.json, typed."""
 
     def __init__(self, document: DiffDocument, changes: pl.DataFrame, account: Account) -> None:
@@ -56,24 +58,11 @@ class Diff:
     def exit_code(self) -> int:
         return int(_EXITS.get(self.verdict, Exit.UNEVALUABLE))
 
-    def summary(self, folder: str | None = None, *, width: int = 80, colour: bool = False) -> str:
-        """What `limen diff` prints. `folder` is where it says that the files are."""
-        from limen.render import terminal
-
-        outline = diff_outline(self.document, self._account, SCREEN, folder)
-        return inert(terminal.text_of(outline, width, colour))
+    def _outline(self, medium: Medium, folder: str | None = None) -> Outline:
+        return diff_outline(self.document, self._account, _ROOMS[medium], folder)
 
     def to_json(self) -> bytes:
         return dumps(self.document)
-
-    def to_markdown(self) -> str:
-        """diff.md, which fits a pull-request comment."""
-        return markdown.text_of(diff_outline(self.document, self._account, COMMENT))
-
-    def to_html(self) -> str:
-        from limen.render import html
-
-        return html.page_of(diff_outline(self.document, self._account, PAGE))
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write the diff's four files, all together or not at all."""
@@ -88,16 +77,6 @@ class Diff:
         }
         whole = {name: Output(kind, files[name]) for name, kind in DIFF_FILES.items()}
         write_folder(Path(folder), whole, self.used_paths)
-
-    @property
-    def used_paths(self) -> list[str]:
-        return self._account.used_paths
-
-    def __bool__(self) -> bool:
-        return self.exit_code == 0
-
-    def __str__(self) -> str:
-        return self.summary()
 
     def __repr__(self) -> str:
         return f"<Diff: {plain(headline(self.document))}>"

@@ -10,18 +10,20 @@ from typing import Any, get_args
 import polars as pl
 from msgspec.structs import replace
 
+from limen.api.answer import Answer, Medium
 from limen.api.loading import read, reading_options
 from limen.api.series import watched
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError, option
 from limen.core.files import write_folder
 from limen.core.outputs import WATCH_FILES, Output
-from limen.core.text import inert, utc_time
+from limen.core.paths import shortener
+from limen.core.text import utc_time
 from limen.document.account import Account
 from limen.document.changes import RunChange
 from limen.document.watch import WatchDocument, WatchOptions, WatchVerdict
-from limen.render import markdown
 from limen.render.marks import plain
+from limen.render.outline import Outline
 from limen.render.watch import COMMENT, PAGE, SCREEN, headline, watch_outline
 from limen.table.draws import Draws
 from limen.table.instants import instants
@@ -29,9 +31,10 @@ from limen.table.instants import instants
 _DEFAULT = WatchOptions()
 _EXITS = {"STEADY": Exit.HOLDS, "CHANGED": Exit.FAILS}
 _SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_ROOMS = {"screen": SCREEN, "comment": COMMENT, "page": PAGE}
 
 
-class Watch:
+class Watch(Answer):
     """The answer of `limen watch`. It is true only if steady. `document` is watch.json, typed."""
 
     def __init__(self, full: WatchDocument, account: Account, with_text: bool) -> None:
@@ -52,23 +55,13 @@ class Watch:
     def exit_code(self) -> int:
         return int(_EXITS.get(self.verdict, Exit.UNEVALUABLE))
 
-    def summary(self, folder: str | None = None, *, width: int = 80, colour: bool = False) -> str:
-        """What `limen watch` prints, with excerpts of responses. `folder` has the files."""
-        from limen.render import terminal
-
-        outline = watch_outline(self._full, self._account, SCREEN, folder)
-        return inert(terminal.text_of(outline, width, colour))
+    def _outline(self, medium: Medium, folder: str | None = None) -> Outline:
+        # Only the terminal shows responses unasked.
+        shown = self._full if medium == "screen" else self.document
+        return watch_outline(shown, self._account, _ROOMS[medium], folder)
 
     def to_json(self) -> bytes:
         return dumps(self.document)
-
-    def to_markdown(self) -> str:
-        return markdown.text_of(watch_outline(self.document, self._account, COMMENT))
-
-    def to_html(self) -> str:
-        from limen.render import html
-
-        return html.page_of(watch_outline(self.document, self._account, PAGE))
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write the three files, all together or not at all."""
@@ -79,16 +72,6 @@ class Watch:
         }
         whole = {name: Output(kind, files[name]) for name, kind in WATCH_FILES.items()}
         write_folder(Path(folder), whole, self.used_paths)
-
-    @property
-    def used_paths(self) -> list[str]:
-        return self._account.used_paths
-
-    def __bool__(self) -> bool:
-        return self.exit_code == 0
-
-    def __str__(self) -> str:
-        return self.summary()
 
     def __repr__(self) -> str:
         return f"<Watch: {plain(headline(self.document))}>"
@@ -154,5 +137,8 @@ def watch_draws(draws: Draws, options: WatchOptions, with_text: bool) -> Watch:
         options=options,
         changes=tuple(sorted(changes, key=lambda one: one.began or "")),
         series=tuple(series),
+        warnings=tuple(
+            map(shortener(draws.account.inputs, relative_too=True), draws.account.warnings)
+        ),
     )
     return Watch(document, draws.account, with_text)

@@ -77,6 +77,8 @@ class WatchDocument(Record, frozen=True, kw_only=True):
     """Every change, those before `since` too, in order of time."""
     series: tuple[WatchedSeries, ...]
     """In order of model and task."""
+    warnings: tuple[str, ...] = ()
+    """Things to check in the input."""
 
 
 def is_new(change: RunChange, since: str | None) -> bool:

@@ -123,6 +123,7 @@ def _doubts(watch: WatchDocument) -> Iterator[o.Statement]:
                 told = text_of(reason)
                 told = f"{_whose(one)}: {told}" if watch.series[1:] else told[0].upper() + told[1:]
                 yield o.Statement(label, f"{told}.", "UNDETERMINED")
+    yield from (o.Statement("WARNING", text, "WARNING") for text in watch.warnings)
 
 
 def _table(series: Sequence[WatchedSeries], watch: WatchDocument) -> o.Table:
