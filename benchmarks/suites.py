@@ -1,6 +1,6 @@
 """How often `limen diff`, and a report as a whole, are right. Each data set goes through the API.
 
-python -m benchmarks.suites [unchanged margin caught advice reports speed] [--sets N] [--seed N]
+python -m benchmarks.suites [unchanged margin caught advice reports groups speed] [--sets N]
 """
 
 import tempfile
@@ -208,6 +208,18 @@ def reports(sets, seed):
         )
 
 
+def groups(sets, seed):
+    """The same data sets as in `reports`, whose tasks may also be RESOLVED."""
+    print_header("equal models", "the group's own gap RESOLVED")
+    for name in (name for name in EQUAL if name.startswith("a group")):
+        rng = stream(seed, name)
+        made = (
+            limen.build_report(pl.concat(EQUAL[name](rng)), options=_QUICK) for _ in range(sets)
+        )
+        pairs = [report["rulings"]["group"][0]["pairs"][0] for report in made]
+        print_row(name, percent(np.mean([one["claim"]["verdict"] == "RESOLVED" for one in pairs])))
+
+
 def speed(*_):
     print_header("tasks x items x runs, a side", "`limen diff`, s", "its MB", "`limen.diff`, s")
     for tasks, items in (1, 100), (10, 1000), (57, 246), (57, 5000):
@@ -226,4 +238,4 @@ def speed(*_):
 
 
 if __name__ == "__main__":
-    run_studies(__doc__, 1000, unchanged, margin, caught, advice, reports, speed)
+    run_studies(__doc__, 1000, unchanged, margin, caught, advice, reports, groups, speed)

@@ -11,8 +11,8 @@ import polars as pl
 from msgspec.structs import replace
 
 from limen.analysis.diff import diff_of
-from limen.api.answer import Answer, Medium
 from limen.api.loading import each_input, read, reading_options
+from limen.api.result import CommandResult, Medium
 from limen.core import limits
 from limen.core.canonical import PLACES, dumps
 from limen.core.errors import Exit, LimenError
@@ -38,7 +38,7 @@ _EXITS = {"IMPROVED": Exit.HOLDS, "HOLDS": Exit.HOLDS, "REGRESSED": Exit.FAILS}
 _ROOMS = {"screen": SCREEN, "comment": COMMENT, "page": PAGE}
 
 
-class Diff(Answer):
+class Diff(CommandResult):
     """The answer of `limen diff`. It is true only if it passes. `document` is diff.json, typed."""
 
     def __init__(self, document: DiffDocument, changes: pl.DataFrame, account: Account) -> None:

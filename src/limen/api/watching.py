@@ -10,8 +10,8 @@ from typing import Any, get_args
 import polars as pl
 from msgspec.structs import replace
 
-from limen.api.answer import Answer, Medium
 from limen.api.loading import read, reading_options
+from limen.api.result import CommandResult, Medium
 from limen.api.series import watched
 from limen.core.canonical import dumps
 from limen.core.errors import Exit, LimenError, option
@@ -34,7 +34,7 @@ _SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=
 _ROOMS = {"screen": SCREEN, "comment": COMMENT, "page": PAGE}
 
 
-class Watch(Answer):
+class Watch(CommandResult):
     """The answer of `limen watch`. It is true only if steady. `document` is watch.json, typed."""
 
     def __init__(self, full: WatchDocument, account: Account, with_text: bool) -> None:

@@ -11,7 +11,7 @@ from limen.render.outline import Outline
 Medium = Literal["screen", "comment", "page"]
 
 
-class Answer(ABC):
+class CommandResult(ABC):
     """It is true only if its command would exit 0."""
 
     _account: Account
