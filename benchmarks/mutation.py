@@ -24,7 +24,7 @@ CLAIMS = ("claims", "samples", "leaderboard", "latest", "planning", "findings", 
 CLAIMS += ("control", "related", "pools")
 DIFF = ("diff", "changes", "changed_items", "fixed", "obstacles", "usage")
 AREAS = {
-    "stats": (["stats/*.py"], "stats report diff gate/test_latest_runs.py"),
+    "stats": (["stats/*.py"], "stats watch report diff gate/test_latest_runs.py"),
     "claims": ([f"analysis/{name}.py" for name in CLAIMS], "report stats gate diff"),
     "diff": (
         [*(f"analysis/{name}.py" for name in DIFF), "document/regression.py"],

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -79,3 +80,8 @@ def test_help_loads_no_array_library():
         "sys.exit('numpy' in sys.modules or 'polars' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_a_stored_ruling_that_names_its_signals_still_opens():
+    (ruling,) = read_store(Path(__file__).parent / "data/signals.jsonl").rulings
+    assert [one.signal for one in ruling.pairs[0].changes] == ["answer"]

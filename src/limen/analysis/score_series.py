@@ -19,9 +19,9 @@ from limen.stats.arrays import (
     residuals,
     unit_totals,
 )
-from limen.stats.periods import Period
 from limen.stats.relabelling import Difference, SplitTest, outcomes, unevenness
 from limen.stats.run_noise import run_variance
+from limen.stats.states import Period
 from limen.table.matrix import ranked
 
 WEIGHT = 120

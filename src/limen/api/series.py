@@ -18,7 +18,8 @@ from limen.document.signals import Example, SignalChange, SignalName
 from limen.document.watch import ALL_TASKS, WatchedRun, WatchedSeries, WatchOptions, is_new
 from limen.identity.paired import undetermined
 from limen.identity.paired.series import ResponseSeries
-from limen.stats.periods import Period, Series, SignalOverRuns, last_level, segmented, yearly
+from limen.stats.periods import Series, last_level, segmented, yearly
+from limen.stats.states import Period, SignalOverRuns
 from limen.table.draws import Draws
 from limen.table.series import Runs, by_prompt, changes_of, has_responses, runs_in_time
 

@@ -6,57 +6,21 @@ ahead, so looking again after every run costs no false alarms.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from limen.stats.arrays import Flags, Floats, ends_of, ratio
-from limen.stats.relabelling import SplitResult, SplitTest, outcomes
+from limen.stats.arrays import Floats, ends_of, ratio
+from limen.stats.relabelling import SplitTest, outcomes
 from limen.stats.run_noise import run_variance
+from limen.stats.states import Period, SignalOverRuns, States
 
 WINDOWS = {1: 240, 2: 240, 3: 240, 4: 240, 8: 5, 16: 1}
 """How many of the latest runs are tested, and their weights. Long ones find small changes late."""
 YEAR = 365
-_DIFFERS, _ALSO = 0.01, 0.001
-"""Once a change is known: for whether a period is an earlier state, and what else moved with it."""
-_LIKE, _KEPT_CONTRAST = 3, 0.75
-"""A period and the state that it returns to differ from the period between by as much, within
-this factor. Pooled, they keep this part of the difference."""
-_NO_TRACE, _FADED = 0.05, 0.2
-"""A change has passed if later runs do not differ at this level, and keep under this part of it."""
-_REACH, _STATES_TRIED = 8, 8
-"""How many runs a change's date may move once later runs are in, and how far a return may go."""
-
-
-class SignalOverRuns(Protocol):
-    """One signal over the runs."""
-
-    @property
-    def most_columns(self) -> int:
-        """How many runs one test may hold."""
-
-    def tests(self, columns: Sequence[int], splits: Flags) -> list[list[SplitTest]]:
-        """For each split of these runs."""
-
-
-@dataclass
-class Period:
-    start: int
-    stop: int
-    state: int = 0
-    """Equal for periods that cannot be told apart. The earliest is 0."""
-    detected: int = 0
-    """The run after which its start was first known."""
-    signals: tuple[str, ...] = ()
-    """What changed at its start."""
-    p_value: float = 1.0
-    """Of the alarm, over its part of the false-alarm rate."""
-    declared: frozenset[str] = field(default_factory=frozenset)
-
-    @property
-    def runs(self) -> list[int]:
-        return list(range(self.start, self.stop))
+_REACH = 8
+"""How many runs a change's date may move once later runs are in."""
 
 
 class Look(NamedTuple):
@@ -110,16 +74,14 @@ def segmented(
     `declared` has what the log says that each run was, such as its served versions.
     """
     named = declared or [frozenset[str]()] * n_runs
-    periods, strongest = (
-        [Period(0, 1, declared=named[0])],
-        Look(1.0, list(range(n_runs - 1)), [n_runs - 1]),
-    )
+    periods = [Period(0, 1, declared=named[0])]
+    strongest = Look(1.0, list(range(n_runs - 1)), [n_runs - 1])
     seen, last = named[0], named[0]
     for run in range(1, n_runs):
         now, part = named[run], spending(run) if spending else 1 / (n_runs - 1)
         if last and now and (now - seen or not now & last):
             periods.append(Period(run, run + 1, detected=run, signals=("version",), declared=now))
-            _name_state(tracks, periods)
+            States(tracks).name(periods)
         else:
             periods[-1].stop, periods[-1].declared = run + 1, periods[-1].declared | now
             look = _looked(tracks, periods, level * part)
@@ -129,23 +91,6 @@ def segmented(
                 _cut(tracks, periods, look, named)
         seen, last = seen | now, now or last
     return Series(_revised(tracks, periods), strongest)
-
-
-def _compared(
-    tracks: Sequence[SignalOverRuns],
-    earlier: Sequence[int],
-    later: Sequence[int],
-    level: float,
-    tolerant: bool = True,
-) -> list[SplitResult]:
-    """Any two groups of runs, by every test."""
-    tests = []
-    for track in tracks:
-        before = ends_of(earlier, max(track.most_columns - len(later), track.most_columns // 2))
-        columns = before + ends_of(later, track.most_columns - len(before))
-        split = np.arange(len(columns)) >= len(before)
-        tests += track.tests(columns, split[None])[0]
-    return outcomes(tests, level, run_variance, tolerant)
 
 
 def _reference_for(periods: Sequence[Period]) -> list[int]:
@@ -158,7 +103,7 @@ def _looked(tracks: Sequence[SignalOverRuns], periods: list[Period], level: floa
     if look.p_value <= level and len(periods) > 2:
         # The period's first runs may have been taken for an earlier state too soon.
         state = periods[-1].state
-        _name_state(tracks, [*periods[:-1], head := replace(periods[-1], stop=look.later[0])])
+        States(tracks).name([*periods[:-1], head := replace(periods[-1], stop=look.later[0])])
         if head.state != state:
             periods[-1].state = head.state
             return _latest(tracks, _reference_for(periods), len(periods[-1].runs), level)
@@ -183,13 +128,10 @@ def _latest(
         part = groups[group] / total
         found = outcomes(tests, level * part, run_variance)
         if (p := min((one.p_value for one in found), default=1.0) / part) < best.p_value:
-            signals = _signals(found, max(level, p) * part * (1 + 1e-9))
+            alarms = (one for one in found if one.p_value / part <= max(level, p))
+            signals = tuple(dict.fromkeys(one.test.signal for one in alarms))
             best = Look(p, [run for run in runs if run not in group], list(group), signals)
     return best
-
-
-def _signals(found: Sequence[SplitResult], level: float) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(one.test.signal for one in found if one.p_value <= level))
 
 
 def _cut(
@@ -206,8 +148,8 @@ def _cut(
     for start, end in zip(starts, [*starts[1:], stop], strict=True):
         periods[-1].stop = start
         declared = frozenset[str]().union(*named[start:end])
-        periods.append(Period(start, end, 0, stop - 1, look.signals, look.p_value, declared))
-        _name_state(tracks, periods)
+        periods.append(Period(start, end, 0, stop - 1, look.signals, declared))
+        States(tracks).name(periods)
 
 
 def _dated(
@@ -237,51 +179,6 @@ def _dated(
     return starts[int(np.argmax(strength.round(6)))]
 
 
-def _name_state(tracks: Sequence[SignalOverRuns], periods: Sequence[Period]) -> None:
-    """Give the last period the state that it returns to, or a new one."""
-    *past, new = periods
-    new.state = max(one.state for one in past) + 1
-    states = list(dict.fromkeys([0, *(one.state for one in reversed(past))]))
-    for state in [state for state in states if state != past[-1].state][:_STATES_TRIED]:
-        own = [one for one in past if one.state == state]
-        names = frozenset[str]().union(*(one.declared for one in own))
-        if names and new.declared and not names & new.declared:
-            continue
-        if _returns_to(tracks, [run for one in own for run in one.runs], past[-1].runs, new):
-            new.state = state
-            return
-
-
-def _returns_to(
-    tracks: Sequence[SignalOverRuns], state: list[int], before: list[int], new: Period
-) -> bool:
-    if _signals(_compared(tracks, state, new.runs, _DIFFERS), _DIFFERS):
-        return False
-    # That test may lack the power, so the two must also stand alike against the period between.
-    if not (contrast := _contrast(tracks, before, new)):
-        return True
-    is_blind = len(state) == len(new.runs) == 1  # one run against one has no energy
-    alike = 1 / _LIKE <= contrast(state[-len(new.runs) :]) <= _LIKE
-    return alike and (not is_blind or contrast(state + new.runs) >= _KEPT_CONTRAST)
-
-
-def _contrast(
-    tracks: Sequence[SignalOverRuns], before: list[int], new: Period
-) -> Callable[[list[int]], float] | None:
-    """How far any runs lie from those before, where the period itself lies at 1."""
-    own = [one for one in _compared(tracks, before, new.runs, 0) if one.test.signal in new.signals]
-    if not (clearest := max(own, key=lambda one: one.z, default=None)) or clearest.z <= 0:
-        return None
-
-    def contrast(runs: list[int]) -> float:
-        key = clearest.test.signal, clearest.test.kind
-        found = _compared(tracks, before, runs, 0)
-        kept = [one.effect for one in found if (one.test.signal, one.test.kind) == key]
-        return max((one / (clearest.effect or 1) for one in kept), default=0)
-
-    return contrast
-
-
 def _revised(tracks: Sequence[SignalOverRuns], found: list[Period]) -> list[Period]:
     """With every run in: each change's date, state and signals. No change is taken back."""
     periods = found[:1]
@@ -289,7 +186,7 @@ def _revised(tracks: Sequence[SignalOverRuns], found: list[Period]) -> list[Peri
         old, parts = periods[-1], [new]
         if "version" not in new.signals:
             after = new.detected + 1
-            if _has_passed(tracks, old, new):
+            if States(tracks).has_passed(old, new):
                 # It ended too soon after its alarm for the return to raise another.
                 parts = [replace(new, stop=after), replace(new, start=after, detected=after)]
             new, first = parts[0], max(old.start + 1, new.start - _REACH)
@@ -297,18 +194,6 @@ def _revised(tracks: Sequence[SignalOverRuns], found: list[Period]) -> list[Peri
             old.stop = new.start = _dated(tracks, old.runs + new.runs, starts, new.signals)
         periods += parts
     for at, new in enumerate(periods[1:], 1):
-        _name_state(tracks, periods[: at + 1])
-        also = _signals(_compared(tracks, periods[at - 1].runs, new.runs, _ALSO), _ALSO)
-        new.signals = tuple(dict.fromkeys(new.signals + also))
+        States(tracks).name(periods[: at + 1])
+        new.signals = States(tracks).changed_with(periods[at - 1], new)
     return periods
-
-
-def _has_passed(tracks: Sequence[SignalOverRuns], old: Period, new: Period) -> bool:
-    """Whether the runs since the alarm are like those before it, and not those that raised it."""
-    raised, since = replace(new, stop=new.detected + 1), list(range(new.detected + 1, new.stop))
-    if len(since) < len(raised.runs):
-        return False
-    if _signals(_compared(tracks, old.runs, since, _NO_TRACE, tolerant=False), _NO_TRACE):
-        return False
-    contrast = _contrast(tracks, old.runs, raised)
-    return contrast is not None and contrast(since) < _FADED

@@ -12,7 +12,7 @@ from limen.core.text import natural_order, utc_time
 from limen.document.changes import RunChange
 from limen.document.signals import Example, SignalChange, SignalName
 from limen.stats.arrays import Ints
-from limen.stats.periods import Period
+from limen.stats.states import Period
 from limen.table.instants import DAY
 
 _SEVERAL = 3

@@ -16,9 +16,9 @@ from limen.identity.paired.responses import grid_of, has_prompts, spread_of_item
 from limen.identity.paired.signals import responses_of
 from limen.identity.paired.tracks import PairTrack
 from limen.stats.arrays import Ints, defined, ends_of, ratio
-from limen.stats.periods import Period
 from limen.stats.relabelling import outcomes
 from limen.stats.run_noise import run_variance
+from limen.stats.states import Period
 from limen.table.series import with_draw_order
 
 DRAWS_A_RUN = 16
