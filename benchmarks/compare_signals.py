@@ -41,7 +41,7 @@ def _against_itself(rows, stream):
     return _verdict(rows.filter(order == 0), rows.filter(order == 1))
 
 
-def reasoning(splits=125):
+def reasoning(splits=500):
     models = reasoning_models()
     print_header("one draw a side", "pairs told apart, of 28", "from the answers alone")
     for draw in "012":

@@ -3,12 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import polars as pl
 import pytest
 from click.testing import CliRunner
 
 from benchmarks.compare_data import toy_run
 from limen.cli.punchmark import main
+from limen.document.comparison import Comparison
 from limen.identity.fitted.store import read_store
 
 
@@ -83,5 +85,6 @@ def test_help_loads_no_array_library():
 
 
 def test_a_stored_ruling_that_names_its_signals_still_opens():
-    (ruling,) = read_store(Path(__file__).parent / "data/signals.jsonl").rulings
+    (entry,) = read_store(Path(__file__).parent / "data/signals.jsonl").entries.values()
+    ruling = msgspec.convert(entry.body, Comparison)
     assert [one.signal for one in ruling.pairs[0].changes] == ["answer"]

@@ -140,6 +140,28 @@ def test_the_rate_is_spent_over_a_year_and_never_more_than_twice():
     assert (sum(parts[:365]), sum(parts)) == pytest.approx((1, 2), abs=0.01)
 
 
+def test_the_last_run_gets_its_looks_part_of_its_windows():
+    assert periods.last_level(2, 0.05) == pytest.approx(0.05)
+    assert periods.last_level(4, 0.09) == pytest.approx(0.09 / 3 / 3)
+    assert periods.last_level(30, 0.05, periods.yearly) == pytest.approx(0.05 / 365 * 240 / 966)
+
+
+def test_a_middle_run_that_no_two_runs_could_show_is_found():
+    answers = np.random.default_rng(0).choice(list("ABCD"), (200, 2, 1))[:, [0, 1, 0, 0]]
+    assert story(w.table(text=answers)) == [(1, False), (2, True)]
+
+
+def test_one_run_like_neither_state_is_no_recovery():
+    answers = np.random.default_rng(0).choice(list("ABCD"), (200, 3, 1))[:, [0, 1, 1, 2]]
+    assert story(w.table(text=answers)) == [(1, False), (3, False)]
+
+
+def test_runs_that_agree_by_luck_are_taken_to_vary_as_their_draws_do():
+    values = np.resize([1.0, -1], (2, 12)) * [[1], [-1]]
+    test = SplitTest("x", Difference(values), np.arange(12) >= 8, 1)
+    assert run_variance(test) == pytest.approx(0.0225 * 2 * 8 / 7 * 3 / 4)
+
+
 def variance_of_runs(totals, n_later=4, prior=(0, 1)):
     """For units that all follow these totals, so that draws explain a hundredth of them."""
     values = np.tile(np.append(totals, [0] * n_later), (100, 1)) / 100
