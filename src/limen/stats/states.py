@@ -1,5 +1,6 @@
 """The periods of a series, and which of them are one state."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -74,11 +75,12 @@ class States:
         if not (contrast := self._contrast(before, new)):
             return True
         is_blind = len(state) == len(new.runs) == 1  # one run against one has no energy
-        alike = 1 / _LIKE <= contrast(state[-len(new.runs) :]) <= _LIKE
+        far = contrast(state[-len(new.runs) :])
+        alike = math.isnan(far) or 1 / _LIKE <= far <= _LIKE
         return alike and (not is_blind or contrast(state + new.runs) >= _KEPT_CONTRAST)
 
     def _contrast(self, before: list[int], new: Period) -> Callable[[list[int]], float] | None:
-        """How far any runs lie from those before, where the period itself lies at 1."""
+        """How far any runs lie from those before, where the period lies at 1; NaN if unseen."""
         own = [one for one in self._compared(before, new.runs, 0) if one.test.signal in new.signals]
         if not (clearest := max(own, key=lambda one: one.z, default=None)) or clearest.z <= 0:
             return None
@@ -87,7 +89,7 @@ class States:
             key = clearest.test.signal, clearest.test.kind
             found = self._compared(before, runs, 0)
             kept = [one.effect for one in found if (one.test.signal, one.test.kind) == key]
-            return max((one / (clearest.effect or 1) for one in kept), default=0)
+            return max((one / (clearest.effect or 1) for one in kept), default=math.nan)
 
         return contrast
 
@@ -99,7 +101,7 @@ class States:
         if self._changed(old.runs, since, _NO_TRACE, tolerant=False):
             return False
         contrast = self._contrast(old.runs, raised)
-        return contrast is not None and contrast(since) < _FADED
+        return contrast is not None and not contrast(since) >= _FADED
 
     def _compared(
         self,
