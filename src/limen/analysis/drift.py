@@ -3,26 +3,19 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from limen.analysis import unavailable
-from limen.analysis.runs import runs_of
-from limen.analysis.score_series import ScoreSeries
 from limen.analysis.settings import Settings
 from limen.document import drift as doc
 from limen.document.changes import RunChange
 from limen.stats.arrays import Flags, Floats, Ints, is_constant, unit_totals
 from limen.stats.drift import run_effect_p, score_trend_p, share_of_orders_beyond
 from limen.stats.order import spearman
-from limen.stats.periods import segmented
 from limen.table.blocks import Block
 from limen.table.matrix import UNDATED, TaskMatrix
-from limen.table.series import changes_of, runs_of_report
 
 _MAJORITY, _STEEP = 0.5, 0.8
 """limen-eval's thresholds for its two descriptive checks."""
-_DATING = 0.01
-"""The chance of dating a step where there is none."""
 _UNORDERED = "some draws have no timestamp, and draw order was not declared to be time order"
 _PROXY = "draw order stood in for time, so a clean result shows nothing"
 _DESCRIBES = "past its threshold, but so are many steady runs; see run_effect and score_trend"
@@ -78,31 +71,19 @@ def drift(
         _run_effect(units, settings.drift_level),
         _score_trend(units, ordered, settings.drift_level),
     )
-    moved = "FAIL" in (parts.run_effect.state, parts.score_trend.state)
+    changes: tuple[RunChange, ...] = ()
+    if ordered.clock.basis and "FAIL" in (parts.run_effect.state, parts.score_trend.state):
+        from limen.analysis.score_steps import score_steps  # few reports need it
+
+        changes = score_steps(matrix, model, clusters)
     return doc.Drift(
         _worst(parts),
         *clock,
         subchecks=parts,
         score_by_rank=tuple(ordered.table.mean(0).tolist()) if ordered.clock.basis else None,
         draws_left_out=block.left_out(matrix.counts[model].sum()),
-        changes=_steps(matrix, model, clusters) if moved and ordered.clock.basis else (),
+        changes=changes,
     )
-
-
-def _steps(matrix: TaskMatrix, model: int, clusters: Ints | None) -> tuple[RunChange, ...]:
-    """The tests above have shown that the score moved. This says when, and whether it came back."""
-    name, scored = matrix.models[model], matrix.scored[model]
-    item, slot = np.nonzero(scored)
-    rows = matrix.frame.select(pl.col("^(item_id|instant|run_id)$"))[matrix.rows[model][scored]]
-    rows = rows.with_columns(
-        draw_id=pl.Series(matrix.run_ids[model]).gather(slot), value=matrix.values[model][scored]
-    )
-    rows = rows if clusters is None else rows.with_columns(cluster=clusters[item])
-    runs = runs_of_report(rows, [run.draw_id for run in runs_of(matrix, model) if run.n_items])
-    scores = ScoreSeries(rows.with_columns(run=runs.of_row), len(runs), matrix.measure)
-    periods = segmented([scores], len(runs), _DATING).periods
-    changes = changes_of(periods, runs, name, matrix.task, [scores.describe])
-    return tuple(change.without_text() for change in changes)
 
 
 def _worst(parts: doc.Subchecks) -> doc.DriftState:

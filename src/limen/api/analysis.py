@@ -32,9 +32,8 @@ from limen.document.report import SCHEMA, Census, LowK, ReportDocument, Rulings
 from limen.document.run_identity import without_text
 from limen.document.scope import SCOPE
 from limen.table.digest import dataset_digest, grouping_digest
-from limen.table.draws import LABEL_PREFIX, Draws, split_by_task
+from limen.table.draws import LABEL_PREFIX, Draws, has_responses, split_by_task
 from limen.table.matrix import TaskMatrix, has_integer_draw_ids
-from limen.table.series import has_responses
 
 
 class _Part(NamedTuple):

@@ -20,8 +20,8 @@ from limen.identity.paired import undetermined
 from limen.identity.paired.series import ResponseSeries
 from limen.stats.periods import Series, last_level, segmented, yearly
 from limen.stats.states import Period, SignalOverRuns
-from limen.table.draws import Draws
-from limen.table.series import Runs, by_prompt, changes_of, has_responses, runs_in_time
+from limen.table.draws import Draws, has_responses
+from limen.table.series import Runs, by_prompt, changes_of, runs_in_time
 
 MAX_RESPONSES = 250_000
 """Read from all series together, or 100 items of each if that is more."""

@@ -102,3 +102,7 @@ def split_by_task(frame: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
         return [(frame["task"][0], frame)]
     parts = frame.partition_by("task", as_dict=True)
     return sorted((str(key[0]), rows) for key, rows in parts.items())
+
+
+def has_responses(rows: pl.DataFrame) -> bool:
+    return any(name in rows and rows[name].count() for name in ("text", *SIGNALS))

@@ -135,8 +135,3 @@ def changes_of(
         )
         found.append(change)
     return tuple(found)
-
-
-def has_responses(rows: pl.DataFrame) -> bool:
-    held = ("text", "reasoning", "tool_calls", "logprobs")
-    return any(name in rows and rows[name].count() for name in held)

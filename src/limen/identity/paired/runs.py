@@ -16,7 +16,8 @@ from limen.identity.paired.series import ResponseSeries
 from limen.identity.paired.signals import Words
 from limen.identity.paired.twins import same_outputs
 from limen.stats.periods import Series, last_level, segmented
-from limen.table.series import Runs, changes_of, has_responses, runs_of_report, versions_of
+from limen.table.draws import has_responses
+from limen.table.series import Runs, changes_of, runs_of_report, versions_of
 
 MAX_RESPONSES = 12_000
 """Read from each model. More would only resolve changes far below any useful tolerance."""

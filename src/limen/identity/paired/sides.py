@@ -12,7 +12,7 @@ from limen.document.comparison import CompareOptions, Comparison, PairComparison
 from limen.document.reasons import Reason
 from limen.identity.paired.evidence import LEAST_P
 from limen.identity.paired.pair import rule_on_pair
-from limen.table.series import has_responses
+from limen.table.draws import has_responses
 
 Key = tuple[str, str]
 """A model and a task."""
