@@ -15,6 +15,7 @@ from limen.stats.arrays import (
     dealt,
     defined,
     ends_of,
+    mean_of_present,
     ratio,
     residuals,
     unit_totals,
@@ -72,8 +73,7 @@ class ScoreSeries:
         ]
 
     def by_run(self) -> list[float | None]:
-        scored = self.counts > 0
-        return list(map(defined, ratio(self.values.sum(axis=0, where=scored), scored.sum(axis=0))))
+        return list(map(defined, mean_of_present(self.values, 0)))
 
     def items_by_run(self) -> Ints:
         """Those that were scored, and in some other run too."""
@@ -96,7 +96,7 @@ class ScoreSeries:
 
     def describe(self, old: Period, new: Period) -> tuple[list[SignalChange], tuple[Example, ...]]:
         """On the items that both periods scored."""
-        means = [self._means(one) for one in (old, new)]
+        means = [mean_of_present(self.values[:, one.start : one.stop], 1) for one in (old, new)]
         shared = np.flatnonzero(~np.isnan(means[0] + means[1]))
         if "score" not in new.signals or not len(shared):
             return [], ()
@@ -112,8 +112,3 @@ class ScoreSeries:
             for row in clearest.tolist()
         )
         return [SignalChange("score", told, before, after)], examples
-
-    def _means(self, period: Period) -> Floats:
-        runs = slice(period.start, period.stop)
-        scored = self.counts[:, runs] > 0
-        return ratio(self.values[:, runs].sum(axis=1, where=scored), scored.sum(axis=1))

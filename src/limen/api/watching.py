@@ -21,6 +21,7 @@ from limen.core.paths import shortener
 from limen.core.text import utc_time
 from limen.document.account import Account
 from limen.document.changes import RunChange
+from limen.document.options import ReadOptions
 from limen.document.watch import WatchDocument, WatchOptions, WatchVerdict
 from limen.render.marks import plain
 from limen.render.outline import Outline
@@ -105,10 +106,14 @@ def watch(
     """
     written = since.isoformat() if isinstance(since, date) else since
     options = checked(WatchOptions(since=written, far=float(far), tolerance=float(tolerance)))
-    how = replace(reading_options(**reading), require_scores=False, series=True)
+    how = as_series(reading_options(**reading))
     return watch_draws(
         inputs if isinstance(inputs, Draws) else read(inputs, how), options, with_text
     )
+
+
+def as_series(reading: ReadOptions) -> ReadOptions:
+    return replace(reading, require_scores=False, series=True)
 
 
 def checked(options: WatchOptions) -> WatchOptions:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
 from limen.api.summary import append_summary, check_summary
 from limen.cli.inputs import input_options, read_inputs
@@ -40,10 +39,10 @@ def watch(
         refuse_overwrite(out / name, kind)
     check_summary(step_summary)
     defer_unused_imports()
-    from limen.api.watching import checked, watch_draws
+    from limen.api.watching import as_series, checked, watch_draws
 
     options = checked(options)
-    draws = read_inputs(inputs, replace(reading, require_scores=False, series=True))
+    draws = read_inputs(inputs, as_series(reading))
     found = watch_draws(draws, options, with_text)
     found.write(out)
     if step_summary:

@@ -58,7 +58,7 @@ def calls_text(calls: Iterable[Any]) -> str | None:
 
 def logprobs_text(value: object) -> str | None:
     """A flat JSON list of all the log-probabilities of chosen tokens, or of options, in a value."""
-    found = list(_logprobs(value))
+    found = list(logprobs_in(value))
     return msgspec.json.encode(found).decode() if found else None
 
 
@@ -86,13 +86,13 @@ def _call(call: Any) -> Any:
     return {"function": name, "arguments": arguments}
 
 
-def _logprobs(value: object) -> Iterator[float]:
+def logprobs_in(value: object) -> Iterator[float]:
     if isinstance(value, dict):
         key = next((key for key in _HOLDS_LOGPROBS if key in value), None)
-        yield from _logprobs(value[key] if key else [value[option] for option in sorted(value)])
+        yield from logprobs_in(value[key] if key else [value[option] for option in sorted(value)])
     elif isinstance(value, list | tuple):
         for one in value:
-            yield from _logprobs(one)
+            yield from logprobs_in(one)
     elif isinstance(value, str | int | float) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):  # lm-eval writes its numbers, and "True", as text
             if (found := float(value)) < math.inf:

@@ -93,11 +93,15 @@ def contrasts(splits: Flags) -> Floats:
     return np.asarray(np.where(splits, 1 / n_later, -1 / (splits.shape[-1] - n_later)))
 
 
+def mean_of_present(values: Floats, axis: int) -> Floats:
+    """NaN only where every value is."""
+    present = ~np.isnan(values)
+    return ratio(values.sum(axis=axis, where=present), present.sum(axis=axis))
+
+
 def residuals(values: Floats) -> Floats:
     """Less each row's mean. A missing value becomes 0, which favours no split."""
-    present = ~np.isnan(values)
-    means = ratio(values.sum(axis=1, where=present), present.sum(axis=1), 0)
-    return np.where(present, values - means[:, None], 0)
+    return np.where(np.isnan(values), 0, values - mean_of_present(values, 1)[:, None])
 
 
 def dealt(cluster: Ints, most: int = MOST_UNITS) -> Ints:

@@ -106,3 +106,7 @@ def split_by_task(frame: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
 
 def has_responses(rows: pl.DataFrame) -> bool:
     return any(name in rows and rows[name].count() for name in ("text", *SIGNALS))
+
+
+def has_prompts(rows: pl.DataFrame) -> bool:
+    return "prompt_sha256" in rows and not rows["prompt_sha256"].has_nulls()

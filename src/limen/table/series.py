@@ -13,6 +13,7 @@ from limen.document.changes import RunChange
 from limen.document.signals import Example, SignalChange, SignalName
 from limen.stats.arrays import Ints
 from limen.stats.states import Period
+from limen.table.draws import has_prompts
 from limen.table.instants import DAY
 
 _SEVERAL = 3
@@ -96,7 +97,7 @@ def versions_of(rows: pl.DataFrame) -> list[str]:
 
 def by_prompt(rows: pl.DataFrame) -> pl.DataFrame:
     """An item whose prompt changed is another item. One that was never asked again is dropped."""
-    if "prompt_sha256" not in rows or rows["prompt_sha256"].has_nulls():
+    if not has_prompts(rows):
         return rows
     item, prompt = pl.col("item_id").cast(pl.String), pl.col("prompt_sha256")
     if rows.n_unique(["item_id", "prompt_sha256"]) == rows["item_id"].n_unique():

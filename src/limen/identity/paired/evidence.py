@@ -115,19 +115,22 @@ def both_sides(
 
 
 def weigh(signals: list[Sides], level: float, tolerance: float) -> Evidence:
-    words = [one for one in signals if isinstance(one.signal, Words)]
-    alike = max(
-        (share_from_neighbours(w.reference, w.suspect, w.cluster) for w in words), default=0
-    )
-    alike = min(alike, (1 - tolerance) / 2) if tolerance else 0.0
+    alike = min(_from_neighbours(signals), (1 - tolerance) / 2) if tolerance else 0.0
     tracks, tests = {}, []
     for sides in signals:
         layout = sides.layout
         track = track_of(sides.signal, layout.codes, sides.cluster[layout.item], tolerance + alike)
         tests += track.tests(list(range(layout.codes.shape[1])), layout.is_suspect[None])[0]
         tracks[sides] = track
-    beyond, at_all = (outcomes(tests, NEAR_MISS * level, tolerant=way) for way in (True, False))
+    beyond = at_all = outcomes(tests, NEAR_MISS * level, tolerant=False)
+    if any(test.allowance for test in tests):
+        beyond = outcomes(tests, NEAR_MISS * level)
     return Evidence(tracks, level, tolerance, alike, tests, beyond, at_all)
+
+
+def _from_neighbours(signals: list[Sides]) -> float:
+    words = (one for one in signals if isinstance(one.signal, Words))
+    return max((share_from_neighbours(w.reference, w.suspect, w.cluster) for w in words), default=0)
 
 
 def _least_by_signal(found: list[SplitResult]) -> dict[str, float]:

@@ -20,13 +20,13 @@ from limen.identity.paired.power import power_curve, smallest_caught
 from limen.identity.paired.responses import (
     Grid,
     grid_of,
-    has_prompts,
     items_whose_prompts_differ,
     numbered,
 )
 from limen.identity.paired.signals import COLUMNS, responses_of
 from limen.identity.paired.text_track import WordsTrack
 from limen.identity.paired.tracks import PairTrack
+from limen.table.draws import has_prompts
 from limen.table.series import versions_of, with_draw_order
 
 _COLUMNS = (*COLUMNS, "verdict", "score", "failure_kind", "cluster", "prompt_sha256")

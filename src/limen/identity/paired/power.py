@@ -80,9 +80,10 @@ def _caught_if_alike(
         test, most, size = tests["mean"], MOST_UNITS, 1.0
     planted = _Planted(test, level * test.weight * (test.falls or 1))
     pattern = contrasts(planted.splits) @ test.later
+    n_items, units = min(n_items, len(track.codes)), min(_clusters(track), most)
 
     def caught(share: float) -> float:
-        each = _by_unit(share, min(n_items, len(track.codes)), min(_clusters(track), most)) * size
+        each = _by_unit(share, n_items, units) * size
         return planted.power(each * (each.cumsum() - each) if test.falls is None else each, pattern)
 
     return caught
@@ -96,11 +97,11 @@ def _caught_if_rewritten(
     planted, repeats = _Planted(test, level * test.weight), matches.repeated.rate or 0
     left, right = column_pairs(len(test.later))
     pattern = Energy(1.0 * (test.later[left] != test.later[right])[None]).table(planted.splits)[0]
-    n_items = min(matches.n_items, len(track.codes))
+    n_items, units = min(matches.n_items, len(track.codes)), min(_clusters(track), MOST_UNITS)
     whole = level * sum(one.weight for one in tests.values())
 
     def caught(share: float) -> float:
-        each = repeats * _by_unit(share, n_items, min(_clusters(track), MOST_UNITS))
+        each = repeats * _by_unit(share, n_items, units)
         beyond = _past_tolerance(matches, share, track.tolerance, whole) if track.tolerance else 1
         return min(planted.power(each, pattern, 1 / repeats - 1), beyond)
 
@@ -109,8 +110,8 @@ def _caught_if_rewritten(
 
 class _Planted:
     def __init__(self, test: SplitTest, level: float) -> None:
-        self.test, self.level, self.width = test, level, len(test.later)
-        self.splits = splits_of(self.width, int(test.later.sum()), _SPLITS)
+        self.test, self.level = test, level
+        self.splits = splits_of(len(test.later), int(test.later.sum()), _SPLITS)
         self.noise = test.statistic.table(self.splits)
 
     def power(self, gains: Floats, pattern: Floats, luck: float = 0) -> float:

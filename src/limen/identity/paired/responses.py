@@ -45,10 +45,6 @@ def spread_of_items(rows: pl.DataFrame, most: int) -> pl.DataFrame:
     return rows.filter(pl.col("item_id").is_in(chosen.implode()))
 
 
-def has_prompts(rows: pl.DataFrame) -> bool:
-    return "prompt_sha256" in rows.columns and not rows["prompt_sha256"].has_nulls()
-
-
 def items_whose_prompts_differ(rows: pl.DataFrame) -> pl.Series:
     if "prompt_sha256" not in rows.columns:
         return rows["item_id"].clear()

@@ -40,20 +40,20 @@ def audit_task(
     # Any one alarm can block a gate, so the models and the tasks share the rate.
     n_tested = max(n_tasks * sum(len(draw_order[model]) > 1 for model in answered), 1)
     for model, rows in answered.items():
-        known = RunIdentity("UNDETERMINED", far=far / n_tested, tolerance=tolerance)
-        identities[model] = _audit(rows, draw_order[model], known, far, tolerance)
+        identities[model] = _audit(rows, draw_order[model], far, n_tested, tolerance)
     with_text = {m: rows for m, rows in answered.items() if "text" in rows and rows["text"].count()}
     return identities, same_outputs(with_text, draw_order, tolerance)
 
 
 def _audit(
-    rows: pl.DataFrame, draws: Sequence[str], known: RunIdentity, far: float, tolerance: float
+    rows: pl.DataFrame, draws: Sequence[str], far: float, n_tested: int, tolerance: float
 ) -> RunIdentity:
+    known = RunIdentity("UNDETERMINED", far=far, tolerance=tolerance)
     if len(draws) < 2:
         alone = Reason("one_run", "there is no other run to compare with")
-        return replace(known, reason=alone.stored(), far=far, n_runs=1)
+        return replace(known, reason=alone.stored(), n_runs=1)
     is_small = rows["item_id"].n_unique() < FEW_ITEMS
-    runs, level = runs_of_report(rows, draws), (known.far or far) / (CAUTION if is_small else 1)
+    runs, level = runs_of_report(rows, draws), far / n_tested / (CAUTION if is_small else 1)
     rows, differing = rows.with_columns(run=runs.of_row), items_whose_prompts_differ(rows)
     kept = rows.filter(~pl.col("item_id").is_in(differing.implode()))
     series = ResponseSeries(kept, len(runs), tolerance, MAX_RESPONSES)

@@ -12,13 +12,14 @@ from limen.identity.paired.describing import described
 from limen.identity.paired.evidence import Sides, both_sides, track_of, weigh
 from limen.identity.paired.examples import clearest_examples
 from limen.identity.paired.power import POWER, power_curve
-from limen.identity.paired.responses import grid_of, has_prompts, spread_of_items
+from limen.identity.paired.responses import grid_of, spread_of_items
 from limen.identity.paired.signals import responses_of
 from limen.identity.paired.tracks import PairTrack
 from limen.stats.arrays import Ints, defined, ends_of, ratio
 from limen.stats.relabelling import outcomes
 from limen.stats.run_noise import run_variance
 from limen.stats.states import Period
+from limen.table.draws import has_prompts
 from limen.table.series import with_draw_order
 
 DRAWS_A_RUN = 16

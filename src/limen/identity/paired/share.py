@@ -116,7 +116,7 @@ def share_from_neighbours(reference: Codes, suspect: Codes, cluster: Ints) -> fl
     the distance between the sides, as if one had followed the other.
     """
     sides = [codes[:, :_NEIGHBOURS] for codes in (reference, suspect)]
-    matches = [_matching(codes) for codes in sides if codes.shape[1] > 2]
+    matches = [matching_draws(codes) for codes in sides if codes.shape[1] > 2]
     if not matches or not _fade(matches, cluster):
         return 0.0
     slopes, rates, lags = np.array(list(map(_decay, matches))).T
@@ -124,7 +124,7 @@ def share_from_neighbours(reference: Codes, suspect: Codes, cluster: Ints) -> fl
     return float(max(slopes.mean(), 0) * further / max(rates.max(), MIN_OWN_RATE))
 
 
-def _matching(codes: Codes) -> Floats:
+def matching_draws(codes: Codes) -> Floats:
     """Items by draws by draws."""
     one, other = codes[:, :, None], codes[:, None]
     return np.where((one >= 0) & (other >= 0), one == other, np.nan)

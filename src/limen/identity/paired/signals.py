@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -16,6 +15,7 @@ from limen.identity.paired.responses import ABSENT, Codes, numbered
 from limen.identity.paired.sketch import BITS, Sketches, sketch
 from limen.identity.paired.tool_calls import spelled_calls
 from limen.identity.usable import refusal_mask, usable_mask
+from limen.readers.signals import logprobs_in
 from limen.stats.arrays import Flags, Floats, Ints
 
 COLUMNS = ("text", "reasoning", "tool_calls", "logprobs", "finish_reason", "output_tokens")
@@ -33,7 +33,6 @@ _ENDINGS = {
 _MOST_ENDINGS, _UNKNOWN = 6, "?"
 _LEAST_LOGPROB = -1000.0
 """Some endpoints write -9999 or -inf for a token that they did not rank."""
-_Kind = TypeVar("_Kind", bound="Signal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +90,6 @@ class Responses:
     silent: Flags
     """Those of them that hold nothing at all, and are not known to be errors."""
 
-    def named(self, name: SignalName, kind: type[_Kind]) -> _Kind | None:
-        return next((s for s in self.signals if s.name == name and isinstance(s, kind)), None)
-
 
 def responses_of(rows: pl.DataFrame, batch: Ints) -> Responses:
     """`batch` numbers the rows that were logged together, and so with the same fields."""
@@ -103,11 +99,16 @@ def responses_of(rows: pl.DataFrame, batch: Ints) -> Responses:
     return Responses(held, np.append(log.failed, False), np.append(log.silent, False))
 
 
+def answers_of(rows: pl.DataFrame, batch: Ints) -> Words:
+    return _Log(rows, batch).answers()
+
+
 class _Log:
     def __init__(self, rows: pl.DataFrame, batch: Ints) -> None:
         self.rows, self.batch = rows, batch
         self.answer, self.texts = _coded(self.column("text"))
-        self.blank = _lengths(self.texts)[self.answer] == 0
+        self.lengths = _lengths(self.texts)[self.answer]
+        self.blank, self.written = self.lengths == 0, self.in_batch(self.held("text"))
         replied = (self.column("failure_kind") == "empty").fill_null(False).to_numpy()
         nothing = ~np.any([replied, *map(self.held, COLUMNS[:-1])], axis=0)
         self.failed = nothing | (~self.blank & ~usable_mask(self.texts)[self.answer])
@@ -115,8 +116,9 @@ class _Log:
         self.silent = nothing & (scored | ~self.in_batch(scored))
 
     def column(self, name: str) -> pl.Series:
-        absent = pl.repeat(None, len(self.rows), eager=True, dtype=pl.String)
-        return self.rows.get_column(name, default=absent)
+        if name in self.rows:
+            return self.rows[name]
+        return pl.repeat(None, len(self.rows), eager=True, dtype=pl.String)
 
     def held(self, name: str) -> Flags:
         return self.column(name).is_not_null().to_numpy()
@@ -127,14 +129,17 @@ class _Log:
     def kept(self, codes: Ints, where: Flags) -> Codes:
         return np.append(np.where(where & ~self.failed, codes, ABSENT), ABSENT).astype(np.int32)
 
+    def answers(self) -> Words:
+        return Words("answer", self.kept(self.answer, self.written), self.texts)
+
     def of_answers(self) -> Iterator[Signal]:
-        answer, texts, written = self.answer, self.texts, self.in_batch(self.held("text"))
-        yield Words("answer", self.kept(answer, written), texts)
+        answer, texts, written = self.answer, self.texts, self.written
+        yield self.answers()
         yield Rate(
             "blanks", self.kept(self.blank & ~self.held("tool_calls"), written), "were blank"
         )
         yield Rate("refusals", self.kept(refusal_mask(texts)[answer], written), "were refusals")
-        yield Length("length", self.kept(_lengths(texts)[answer], written), "characters")
+        yield Length("length", self.kept(self.lengths, written), "characters")
         if "output_tokens" in self.rows:  # some clients write 0 for a count that they lack
             tokens = self.rows["output_tokens"].fill_null(0).clip(0, 2**30).to_numpy()
             yield Length("length", self.kept(tokens, tokens > 0), "tokens")
@@ -195,16 +200,7 @@ def _summary(written: str) -> list[float]:
         parsed = msgspec.json.decode(written)
     except (msgspec.DecodeError, RecursionError):
         parsed = None
-    numbers = [max(float(one), _LEAST_LOGPROB) for one in _numbers(parsed)] or [math.nan]
+    finite = (one for one in logprobs_in(parsed) if abs(one) < 1e300)  # their sum must be too
+    numbers = [max(one, _LEAST_LOGPROB) for one in finite] or [math.nan]
     mean = math.fsum(numbers) / len(numbers)
     return [*numbers[:POSITIONS], *[mean] * (1 + max(POSITIONS - len(numbers), 0))]
-
-
-def _numbers(value: Any) -> Iterator[float]:
-    if isinstance(value, list):
-        for part in value:
-            yield from _numbers(part)
-    elif isinstance(value, dict):
-        yield from _numbers(value.get("logprob"))
-    elif type(value) in (int, float) and abs(value) < 1e300:
-        yield value

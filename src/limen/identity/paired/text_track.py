@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from limen.identity.paired.responses import Codes
+from limen.identity.paired.share import matching_draws
 from limen.identity.paired.signals import Words
 from limen.identity.paired.sketch import ones
 from limen.identity.paired.style import Style
@@ -75,8 +76,8 @@ class WordsTrack(PairTrack):
     def _by_draws(self, columns: Sequence[int], later: Flags, test: SplitTest) -> SplitTest:
         """Two runs cannot show how much runs differ, so their draws must show a great change."""
         draws = self.close[:, columns].reshape(len(self.close), -1)
-        one, other = (draws[:, side] for side in column_pairs(draws.shape[1]))
-        unequal = np.where((one >= 0) & (other >= 0), one != other, np.nan)
+        left, right = column_pairs(draws.shape[1])
+        unequal = 1 - matching_draws(draws)[:, left, right]
         split = later.repeat(self.close.shape[2])
         repeats = self.repeats(unequal, split)
         return test._replace(

@@ -8,7 +8,7 @@ import polars as pl
 from limen.document.run_identity import SameOutputs
 from limen.identity.paired.responses import ABSENT, Codes, grid_of, spread_of_items
 from limen.identity.paired.share import Matches, count_matches
-from limen.identity.paired.signals import Words, responses_of
+from limen.identity.paired.signals import answers_of
 from limen.identity.usable import is_one_message
 from limen.stats.arrays import Flags
 
@@ -35,9 +35,7 @@ def same_outputs(
         for position, name in enumerate(names)
     )
     grid = grid_of(rows, DRAWS * len(names))
-    answers = responses_of(rows.select("text"), rows["slot"].to_numpy()).named("answer", Words)
-    if answers is None:
-        return ()
+    answers = answers_of(rows.select("text"), rows["slot"].to_numpy())
     is_blank = np.array([not text for text in answers.texts])[answers.codes]
     codes = np.where(is_blank, ABSENT, answers.codes)[grid.rows].reshape(-1, len(names), DRAWS)
     distinctive = np.where(_is_distinctive(rows)[grid.rows].reshape(codes.shape), codes, ABSENT)
